@@ -1,0 +1,40 @@
+"""The `treelstm` command, and the one place where an error becomes a message."""
+
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from ..core.errors import UserError
+from .console import err, out, printable, show_library_output
+
+app = typer.Typer(
+    help="Run experiments with tree-structured LSTMs: prepare a dataset, sweep settings, report a table.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        out.print(f"treelstm {version('treelstm')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _start(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    show_library_output()
+
+
+def main() -> None:
+    try:
+        app(prog_name="treelstm")
+    except (UserError, OSError) as error:
+        err.print(f"Error: {printable(str(error))}", style="red")
+        sys.exit(1)

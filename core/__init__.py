@@ -1,0 +1,1 @@
+"""What every layer shares: trees, errors, the workspace and atomic writes."""

@@ -1,0 +1,60 @@
+"""Files and folders that exist whole or not at all, whenever the process dies."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+SCRATCH_PREFIX = ".treelstm-"
+
+
+def write_file(path: Path, content: bytes) -> None:
+    """Create or replace a file."""
+    with _scratch_beside(path) as scratch:
+        scratch.write_bytes(content)
+        _sync(scratch)
+        scratch.replace(path)
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """Yield a folder to fill with files; it becomes `path` when the block ends without an error.
+
+    Stored folders are named by their content, so if another process got there first, its folder stays.
+    """
+    with _scratch_beside(path) as scratch:
+        scratch.mkdir()
+        yield scratch
+        for file in scratch.iterdir():
+            _sync(file)
+        try:
+            scratch.rename(path)
+        except OSError:
+            if not path.is_dir():
+                raise
+
+
+def delete(path: Path) -> None:
+    """Remove a file or folder. It is renamed first, so that no reader meets half of it."""
+    with _scratch_beside(path) as scratch:
+        path.rename(scratch)
+
+
+@contextmanager
+def _scratch_beside(path: Path) -> Iterator[Path]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.parent / f"{SCRATCH_PREFIX}{uuid.uuid4().hex}"
+    try:
+        yield scratch
+    finally:
+        if scratch.is_dir():
+            shutil.rmtree(scratch)
+        else:
+            scratch.unlink(missing_ok=True)
+
+
+def _sync(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())

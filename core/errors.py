@@ -1,0 +1,16 @@
+"""The one kind of error that a user is meant to read."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class UserError(Exception):
+    """A mistake that the user can mend. The message names the cause and the way out, in a line or two."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> UserError:
+    """The error for a name that is not among the known ones, with the nearest of them."""
+    choices = list(known)
+    if nearest := get_close_matches(name, choices, n=1):
+        return UserError(f"Unknown {kind} {name!r}. Did you mean {nearest[0]!r}?")
+    return UserError(f"Unknown {kind} {name!r}. Choose from: {', '.join(choices) or '(none)'}.")

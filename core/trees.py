@@ -1,0 +1,97 @@
+"""A sentence and the trees over it.
+
+Every tree is a list of parents, with its nodes in reading order and ROOT as the parent of the root.
+A dependency tree has one node for each word. A binary tree over n words has 2n - 1 nodes: node 2i is
+word i, and node 2i + 1 is the phrase that splits between words i and i + 1. So `((a b) c)` is
+
+    node     0  1     2  3     4
+    covers   a  a b   b  a b c c
+    parent   1  3     1  ROOT  3
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from .errors import UserError
+
+ROOT = -1
+
+
+@dataclass(frozen=True, slots=True)
+class Tree:
+    """The words of one text, with whichever trees are known for it."""
+
+    words: tuple[str, ...]
+    heads: tuple[int, ...] | None = None  # (n,) the dependency tree
+    relations: tuple[str, ...] | None = None  # (n,) each word's relation to its head
+    binary: tuple[int, ...] | None = None  # (2n - 1,) the binary tree
+    labels: tuple[str | None, ...] | None = None  # (2n - 1,) a label for each node of the binary tree
+
+    @classmethod
+    def from_heads(
+        cls, words: Sequence[str], heads: Sequence[int], relations: Sequence[str] | None = None
+    ) -> Self:
+        """A dependency tree and the binary tree derived from it. Heads count from 0, and the root's is -1."""
+        for name, values in (("heads", heads), ("relations", relations)):
+            if values is not None and len(values) != len(words):
+                raise UserError(f"There are {len(words)} words but {len(values)} {name}.")
+        named = None if relations is None else tuple(relations)
+        return cls(tuple(words), tuple(heads), named, binarize(heads))
+
+
+def depths(parents: Sequence[int]) -> list[int]:
+    """Each node's distance from the root. Refuses anything that is not one tree."""
+    children: list[list[int]] = [[] for _ in parents]
+    order = []
+    for node, parent in enumerate(parents):
+        if not ROOT <= parent < len(parents):
+            raise UserError(f"The head of word {node + 1} lies outside the sentence.")
+        (order if parent == ROOT else children[parent]).append(node)
+    if len(order) != 1:
+        raise UserError(f"A tree needs one root, and these heads have {len(order)}.")
+    depth = [0] * len(parents)
+    for node in order:
+        for child in children[node]:
+            depth[child] = depth[node] + 1
+        order += children[node]
+    if len(order) < len(parents):
+        raise UserError("The heads form a cycle.")
+    return depth
+
+
+def binary_tree(ranks: Sequence[Any]) -> tuple[int, ...]:
+    """The binary tree that splits each phrase at its gap of lowest rank, the leftmost of equals.
+
+    `ranks[i]` belongs to the gap between words i and i + 1.
+    """
+    parents = [ROOT] * (2 * len(ranks) + 1)
+    unclosed: list[int] = []  # gaps whose right side is still growing, outermost first
+    for gap in range(len(ranks) + 1):
+        last = gap == len(ranks)
+        phrase = 2 * gap
+        while unclosed and (last or ranks[gap] < ranks[unclosed[-1]]):
+            parents[phrase] = 2 * unclosed.pop() + 1
+            phrase = parents[phrase]
+        if not last:
+            parents[phrase] = 2 * gap + 1
+            unclosed.append(gap)
+    return tuple(parents)
+
+
+def binarize(heads: Sequence[int]) -> tuple[int, ...]:
+    """A binary tree in which each head takes its right dependents, nearest first, and then its left ones.
+
+    It is built from the gaps between words, so crossing arcs cannot reorder them.
+    """
+    depth = depths(heads)
+    ranks = []
+    for gap in range(len(heads) - 1):
+        left, right = gap, gap + 1
+        while left != right:  # climb to the lowest head that both words share
+            if depth[left] > depth[right]:
+                left = heads[left]
+            else:
+                right = heads[right]
+        ranks.append((depth[left], gap >= left, -abs(gap - left)))
+    return binary_tree(ranks)

@@ -1,0 +1,70 @@
+"""Where things are kept."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from .errors import UserError
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """The folder that holds a user's datasets, runs and sweeps. Subfolders appear when first written to."""
+
+    root: Path
+
+    @classmethod
+    def at(cls, root: PathLike | None = None) -> Self:
+        """The workspace at `root`, else at `$TREELSTM_WORKSPACE`, else at `./workspace`."""
+        path = Path(root or os.environ.get("TREELSTM_WORKSPACE") or "workspace").expanduser()
+        if path.is_file():
+            raise UserError(f"The workspace {path} is a file. Give a folder with --workspace.")
+        return cls(path)
+
+    @property
+    def datasets(self) -> Path:
+        return self.root / "datasets"
+
+    @property
+    def names(self) -> Path:
+        return self.root / "names"
+
+    @property
+    def runs(self) -> Path:
+        return self.root / "runs"
+
+    @property
+    def checkpoints(self) -> Path:
+        return self.root / "checkpoints"
+
+    @property
+    def failures(self) -> Path:
+        return self.root / "failures"
+
+    @property
+    def sweeps(self) -> Path:
+        return self.root / "sweeps"
+
+    @property
+    def locks(self) -> Path:
+        return self.root / "locks"
+
+    @property
+    def studies(self) -> Path:
+        return self.root / "optuna.db"
+
+
+def check_name(kind: str, name: str) -> str:
+    """Refuse a dataset or sweep name that would not be a file name on every system."""
+    if not re.fullmatch(r"\w[\w.+-]{0,79}", name):
+        raise UserError(f"{name!r} cannot name a {kind}. Use up to 80 letters, digits and . _ + - signs.")
+    return name
+
+
+def named_by_digest(folder: Path, suffix: str = "") -> list[Path]:
+    """The entries of a folder that we named by a digest. Whatever else lies there is not ours."""
+    return sorted(folder.glob("[0-9a-f]" * 16 + suffix))

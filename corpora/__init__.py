@@ -1,0 +1,1 @@
+"""From files to a prepared dataset: downloads, readers, parsing and vectors."""

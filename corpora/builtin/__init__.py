@@ -1,0 +1,1 @@
+"""The corpora that `prepare` knows by name."""

@@ -1,0 +1,85 @@
+"""A prepared dataset: all that training needs, with no parser in sight."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+from ..core.records import Arrays, Record, digest
+from ..core.sentences import Ints, Sentences
+
+Task = Literal["relatedness", "classification", "pair-classification", "generation"]
+
+SPLITS = ("train", "dev", "test")
+
+
+class PipelineId(BaseModel, frozen=True):
+    """The spaCy pipeline that turns raw text into this dataset's tokens and trees."""
+
+    name: str  # "en_core_web_lg" or "blank:de", never a path
+    version: str
+
+
+class Manifest(Record):
+    """What a dataset is and where it came from."""
+
+    task: Task
+    sizes: dict[str, int]  # examples in each split
+    corpus: str | None = None  # the built-in corpus, if it is one
+    official_splits: bool = False  # whether the splits are the publisher's, whole
+    synthetic: bool = False
+    classes: list[str] = []
+    sentence_classes: list[int] = []  # the classes that a whole text can have; others label phrases only
+    score_range: tuple[float, float] | None = None
+    node_labels: bool = False
+    relations: list[str] = []
+    pipeline: PipelineId | None = None
+    pretokenized: bool = False  # whether raw text is split at spaces, not by the pipeline
+    dependency_trees: str | None = None  # their source, as a caption says it; None if there are none
+    binary_trees: str | None = None  # likewise
+    vectors: str | None = None  # likewise
+    vectors_from_pipeline: bool = False
+    vector_size: int
+    vocabulary_size: int
+    coverage: float = 0.0  # the share of the vocabulary that has a pretrained vector
+    sources: dict[str, str] = {}  # file name -> sha256
+
+
+@dataclass(frozen=True)
+class Split:
+    texts: Ints  # (examples, 1 or 2) rows of `Dataset.sentences`
+    labels: NDArray[Any]  # (examples,) float64 scores, int64 classes, or int64 rows of `Dataset.targets`
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    manifest: Manifest
+    vocabulary: list[str]
+    vectors: NDArray[np.float32]  # (vocabulary, vector size)
+    sentences: Sentences  # each distinct text once
+    splits: dict[str, Split]
+    targets: list[str]  # the texts to generate, as written
+
+    @property
+    def arrays(self) -> Arrays:
+        """The sentences and splits under the names that they are stored by."""
+        parts = {"sentences": self.sentences, **self.splits}
+        return {
+            f"{part}.{field}": array
+            for part, holder in parts.items()
+            for field, array in vars(holder).items()
+            if array is not None
+        }
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A name for the content. How the source files were saved does not enter it."""
+        described = self.manifest.model_dump(exclude={"format", "sources"}, exclude_defaults=True)
+        arrays = dict(sorted(self.arrays.items()))
+        return digest(described, self.vocabulary, self.targets, self.vectors, list(arrays), *arrays.values())

@@ -1,0 +1,1 @@
+"""From a prepared dataset to a run: settings, tasks, the training loop and trained models."""
