@@ -1,0 +1,79 @@
+"""How each task is scored. A metric that is undefined, like the correlation of a constant, is None."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+Scores = dict[str, float | None]
+
+
+def pearson(predicted: ArrayLike, gold: ArrayLike) -> float:
+    if np.ptp(predicted) == 0 or np.ptp(gold) == 0:
+        return np.nan
+    return float(np.corrcoef(np.asarray(predicted), np.asarray(gold))[0, 1])
+
+
+def spearman(predicted: ArrayLike, gold: ArrayLike) -> float:
+    return pearson(_ranks(predicted), _ranks(gold))
+
+
+def mse(predicted: ArrayLike, gold: ArrayLike) -> float:
+    return float(np.mean(np.subtract(predicted, gold) ** 2))
+
+
+def accuracy(predicted: ArrayLike, gold: ArrayLike) -> float:
+    return 100 * float(np.mean(np.equal(predicted, gold)))
+
+
+def macro_f1(predicted: ArrayLike, gold: ArrayLike) -> float:
+    """The mean F1 of the classes that are predicted or present."""
+    guesses, truths = np.asarray(predicted), np.asarray(gold)
+    mentions = np.bincount(np.concatenate([guesses, truths]))
+    hits = np.bincount(truths[guesses == truths], minlength=len(mentions))
+    return 100 * float(np.mean(2 * hits[mentions > 0] / mentions[mentions > 0]))
+
+
+def bleu(predicted: list[str], gold: list[str]) -> float:
+    from sacrebleu import corpus_bleu
+
+    return float(corpus_bleu(list(predicted), [list(gold)], force=True).score)
+
+
+def _ranks(values: ArrayLike) -> ArrayLike:
+    """Ranks with ties averaged. Importing scipy.stats for this would cost each worker half a second."""
+    _, position, counts = np.unique(np.asarray(values), return_inverse=True, return_counts=True)
+    return (counts.cumsum() - (counts - 1) / 2)[position]
+
+
+@dataclass(frozen=True)
+class Metric:
+    title: str
+    compute: Callable[[Any, Any], float]
+    decimals: int
+    higher_is_better: bool = True
+
+
+METRICS = {
+    "pearson": Metric("Pearson's r", pearson, 4),
+    "spearman": Metric("Spearman's ρ", spearman, 4),
+    "mse": Metric("MSE", mse, 4, higher_is_better=False),
+    "accuracy": Metric("Accuracy", accuracy, 1),
+    "macro_f1": Metric("Macro-F1", macro_f1, 1),
+    "bleu": Metric("BLEU", bleu, 1),
+}
+
+# The first metric of a task is its main one: it picks the epoch and the best row, on dev.
+TASK_METRICS = {
+    "relatedness": ("pearson", "spearman", "mse"),
+    "classification": ("accuracy", "macro_f1"),
+    "pair-classification": ("accuracy", "macro_f1"),
+    "generation": ("bleu",),
+}
+
+
+def score(task: str, predicted: Any, gold: Any) -> Scores:
+    values = {name: METRICS[name].compute(predicted, gold) for name in TASK_METRICS[task]}
+    return {name: value if np.isfinite(value) else None for name, value in values.items()}
