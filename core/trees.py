@@ -11,9 +11,13 @@ word i, and node 2i + 1 is the phrase that splits between words i and i + 1. So 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
+from .brackets import looks_labelled, read_brackets
 from .errors import UserError
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc, Span
 
 ROOT = -1
 
@@ -38,6 +42,35 @@ class Tree:
                 raise UserError(f"There are {len(words)} words but {len(values)} {name}.")
         named = None if relations is None else tuple(relations)
         return cls(tuple(words), tuple(heads), named, binarize(heads))
+
+    @classmethod
+    def from_brackets(cls, text: str, labelled: bool | None = None) -> Self:
+        """A binary tree from `((a b) c)` or `(3 (2 a) (4 b))`. Wider phrases branch to the right.
+
+        `labelled` says whether each bracket opens with a label; by default the text's shape decides.
+        """
+        labelled = looks_labelled(text) if labelled is None else labelled
+        words, gap_depths, labels = read_brackets(text, labelled)
+        binary = binary_tree(gap_depths)
+        by_node = tuple(map(labels.get, range(len(binary)))) if labels else None
+        return cls(tuple(words), binary=binary, labels=by_node)
+
+    @classmethod
+    def from_doc(cls, doc: "Doc | Span") -> Self:
+        """The words of a spaCy text and, if it is parsed, one tree: later roots hang from the first."""
+        tokens = [token for token in doc if not token.is_space]
+        if not tokens:
+            raise UserError("The text has no words.")
+        words = tuple(token.text for token in tokens)
+        if not tokens[0].doc.has_annotation("DEP"):
+            return cls(words)
+        places = {token.i: place for place, token in enumerate(tokens)}
+        heads = [ROOT if token.head.i == token.i else places.get(token.head.i, ROOT) for token in tokens]
+        relations = [token.dep_ for token in tokens]
+        first, *later = (place for place, head in enumerate(heads) if head == ROOT)
+        for place in later:
+            heads[place], relations[place] = first, "dep"
+        return cls.from_heads(words, heads, relations)
 
 
 def depths(parents: Sequence[int]) -> list[int]:

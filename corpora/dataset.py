@@ -38,10 +38,13 @@ class Manifest(Record):
     relations: list[str] = []
     pipeline: PipelineId | None = None
     pretokenized: bool = False  # whether raw text is split at spaces, not by the pipeline
+    entity_tags: bool = False  # whether <e1> and its like are tokens that the parser does not see
+    truncate: int | None = None  # the tokens kept of a longer text
     dependency_trees: str | None = None  # their source, as a caption says it; None if there are none
     binary_trees: str | None = None  # likewise
     vectors: str | None = None  # likewise
     vectors_from_pipeline: bool = False
+    spare_vectors: int = 0  # how many vectors are stored for words outside the vocabulary
     vector_size: int
     vocabulary_size: int
     coverage: float = 0.0  # the share of the vocabulary that has a pretrained vector

@@ -1,0 +1,51 @@
+"""A corpus as its reader gives it: labelled texts, not yet parsed."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from ..core.errors import UserError
+from ..core.trees import Tree
+from .dataset import Task
+from .store import WordVectors
+
+Text = str | Tree  # raw text, or tokens with the trees that came with them
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    texts: tuple[Text, ...]
+    label: str | float  # a class, a score or a text to generate
+    place: str  # "reviews.csv, line 12"
+    group: str | None = None  # examples of one group stay in one split
+
+
+Splits = dict[str, list[Example]]
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Its fields mean what those of `Manifest` do."""
+
+    task: Task
+    splits: Splits
+    classes: Sequence[str] = ()
+    sentence_classes: Sequence[int] | None = None  # None for all of them
+    score_range: tuple[float, float] | None = None
+    node_labels: bool = False
+    pretokenized: bool = False
+    entity_tags: bool = False
+    synthetic: bool = False
+    has_binary_trees: bool = False  # whether they came with the texts, and were not derived
+    tree_source: str = "given"  # how a caption names the trees that came with the texts
+    vectors: WordVectors | None = None
+    sources: dict[str, str] = field(default_factory=dict)
+
+
+@contextmanager
+def at(place: str) -> Iterator[None]:
+    """Say where in the input a mistake lies."""
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{place}: {error}") from error

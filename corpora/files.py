@@ -1,0 +1,135 @@
+"""Input files, wherever they lie: on disk or in an archive, plain or gzipped."""
+
+import gzip
+import hashlib
+import io
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO, cast
+
+import charset_normalizer
+
+from ..core.errors import UserError
+from ..core.workspace import PathLike
+
+_TAR_ENDINGS = (".tar", ".tgz", ".tar.gz")
+
+
+@dataclass(frozen=True)
+class File:
+    path: Path
+    member: str | None = None  # its name inside the archive at `path`
+
+    @property
+    def inner_path(self) -> PurePosixPath:
+        """Its path as it would be once unpacked."""
+        return PurePosixPath((self.member or self.path.as_posix()).removesuffix(".gz"))
+
+    def __str__(self) -> str:
+        return str(self.path) if self.member is None else f"{self.member} in {self.path}"
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        with _unpacking(self.path), ExitStack() as stack:
+            stream: IO[bytes]
+            if self.member is None:
+                stream = self.path.open("rb")
+            elif self.path.name.lower().endswith(_TAR_ENDINGS):
+                stream = cast(
+                    IO[bytes], stack.enter_context(tarfile.open(self.path)).extractfile(self.member)
+                )
+            else:
+                stream = stack.enter_context(zipfile.ZipFile(self.path)).open(self.member)
+            stack.enter_context(stream)
+            if (self.member or self.path.name).endswith(".gz"):
+                stream = cast(IO[bytes], stack.enter_context(gzip.open(stream)))
+            yield stream
+
+    def text(self) -> str:
+        """All of it, with plain line ends."""
+        with self.open() as stream:
+            match = charset_normalizer.from_bytes(
+                stream.read(), cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
+            ).best()
+        if match is None:
+            raise UserError(f"{self} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+        return io.StringIO(str(match), newline=None).read()
+
+    def lines(self) -> Iterator[tuple[str, str]]:
+        """The place and the text of each line, streamed: for a publisher's files, which are UTF-8."""
+        with self.open() as stream:
+            try:
+                for number, line in enumerate(io.TextIOWrapper(stream, "utf-8-sig"), 1):
+                    yield self.place(number), line.rstrip("\n")
+            except UnicodeDecodeError:
+                raise UserError(f"{self} is not UTF-8 text.") from None
+
+    def place(self, line: int) -> str:
+        return f"{self}, line {line}"
+
+
+def files_in(where: PathLike) -> list[File]:
+    """The files of a folder or an archive, or else the one file named."""
+    path = Path(where).expanduser()
+    if not path.exists():
+        raise UserError(f"{path} does not exist.")
+    if path.is_dir():
+        return [file for entry in sorted(path.rglob("*")) if entry.is_file() for file in files_in(entry)]
+    with _unpacking(path):
+        if path.name.lower().endswith(_TAR_ENDINGS):
+            with tarfile.open(path) as tar:
+                members = [member.name for member in tar if member.isfile()]
+        elif path.suffix.lower() == ".zip":
+            with zipfile.ZipFile(path) as archive:
+                members = [member.filename for member in archive.infolist() if not member.is_dir()]
+        else:
+            return [File(path)]
+    # macOS adds a "._" twin for every file that it packs.
+    return [File(path, member) for member in members if not PurePosixPath(member).name.startswith(".")]
+
+
+def one_file(where: PathLike) -> File:
+    """The file named, or the only one in an archive."""
+    files = files_in(where)
+    if len(files) != 1:
+        names = ", ".join(file.inner_path.name for file in files[:5])
+        raise UserError(f"{where} holds {len(files)} files ({names}). Give one file, unpacked if need be.")
+    return files[0]
+
+
+def matching(files: Sequence[File], pattern: str) -> list[File]:
+    """The files whose paths end in this pattern, such as `train/*.toks`, in any case."""
+    return [file for file in files if PurePosixPath(str(file.inner_path).lower()).match(pattern.lower())]
+
+
+def find(files: Sequence[File], pattern: str) -> File:
+    if found := matching(files, pattern):
+        return found[0]
+    raise UserError(
+        f"Found no {pattern} among the files given. Point --from at the folder or archive with it."
+    )
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def checksums(files: Sequence[File]) -> dict[str, str]:
+    """Each file on disk by its name, with as much of its folder as tells it from the others."""
+    paths = list(dict.fromkeys(file.path for file in files))
+    distinct = len({path.name for path in paths}) == len(paths)
+    return {path.name if distinct else f"{path.parent.name}/{path.name}": sha256(path) for path in paths}
+
+
+@contextmanager
+def _unpacking(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError) as error:
+        raise UserError(f"{path} is damaged or cut short ({error}). Get a fresh copy.") from error

@@ -1,0 +1,172 @@
+"""From texts to trees. Preparing and predicting both come through here, so they cannot disagree."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from typing import TYPE_CHECKING, Self
+
+import loky
+import numpy as np
+import psutil
+from threadpoolctl import threadpool_limits
+
+from ..core.brackets import unescape
+from ..core.errors import UserError
+from ..core.progress import progress
+from ..core.trees import Tree
+from .corpus import Text
+from .dataset import Manifest
+from .entity_tags import TAG, Tags, insert_tags
+from .pipelines import load_pipeline
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
+
+MAX_TOKENS = 5000
+
+# spaCy's tokenizer is quadratic in the length of a run without spaces, so such runs are cut.
+_RUN = re.compile(r"\S{1,500}")
+_GIVEN_TOKEN = re.compile(r"\S+", re.ASCII)
+# Batches are cut by content alone, so the trees do not depend on the number of processes.
+_WORDS_IN_BATCH = 4000
+_BATCHES_WORTH_A_PROCESS = 50
+_BYTES_FOR_A_PROCESS = 1_500_000_000
+
+
+def tidy(text: str) -> str:
+    """Text with single spaces and composed accents, however it was typed."""
+    return " ".join(_RUN.findall(unicodedata.normalize("NFC", text)))
+
+
+def given_tokens(text: str) -> tuple[str, ...]:
+    """The tokens of a text that is already split. A no-break space stays inside its token."""
+    return tuple(map(unescape, _GIVEN_TOKEN.findall(unicodedata.normalize("NFC", text))))
+
+
+@dataclass(frozen=True)
+class Parser:
+    """How a dataset's texts become trees. Without a pipeline, texts are only split at spaces."""
+
+    pipeline: str | None
+    pretokenized: bool = False
+    entity_tags: bool = False
+    truncate: int | None = None
+
+    @classmethod
+    def of(cls, manifest: Manifest, pipeline: str | None = None) -> Self:
+        """The parser that made a dataset. `pipeline` stands in for its own, as when that was a folder."""
+        pipeline = pipeline or (manifest.pipeline.name if manifest.pipeline else None)
+        return cls(pipeline, manifest.pretokenized, manifest.entity_tags, manifest.truncate)
+
+    def check(self, text: Text) -> None:
+        """Refuse a text that is empty or too long, without parsing it."""
+        if isinstance(text, Tree):
+            if len(text.words) > (limit := self.truncate or MAX_TOKENS):
+                raise UserError(f"The tree has {len(text.words):,} words, over the limit of {limit:,}.")
+        elif not (TAG.sub("", text) if self.entity_tags else text).strip():
+            raise UserError("The text has no words.")
+        elif not self.truncate and len(text) > MAX_TOKENS and self._is_too_long(text):
+            raise UserError(
+                f"The text is over the limit of {MAX_TOKENS:,} tokens. "
+                "Shorten it, or prepare with --truncate N to keep the first N tokens of each text."
+            )
+
+    def parse(self, texts: Sequence[Text], jobs: int | None = None) -> Iterator[Tree]:
+        """A tree for each text, in order. Trees that a text brings are kept, and the missing ones added."""
+        for text in texts:
+            self.check(text)
+        batches = list(_batches(texts))
+        with progress("Parsing", len(texts)) as advance:
+            for trees in self._map(batches, jobs or self._processes_for(len(batches))):
+                advance(len(trees))
+                yield from trees
+
+    def _processes_for(self, batches: int) -> int:
+        if self.pipeline is None or not load_pipeline(self.pipeline).pipe_names:
+            return 1
+        room = psutil.virtual_memory().available // _BYTES_FOR_A_PROCESS
+        return max(1, min(int(loky.cpu_count()), room, batches // _BATCHES_WORTH_A_PROCESS))
+
+    def _map(self, batches: list[Sequence[Text]], jobs: int) -> Iterator[list[Tree]]:
+        if jobs == 1:
+            yield from map(self._parse_batch, batches)
+            return
+        pool = loky.ProcessPoolExecutor(jobs)
+        try:
+            yield from pool.map(self._parse_batch, batches)
+        finally:
+            pool.shutdown(kill_workers=True)
+
+    def _parse_batch(self, texts: Sequence[Text]) -> list[Tree]:
+        if self.pipeline is None:
+            return [text if isinstance(text, Tree) else Tree(self._split(text)) for text in texts]
+        nlp = load_pipeline(self.pipeline)
+        pending = [self._tokenize(text) for text in texts if isinstance(text, str) or text.heads is None]
+        docs = [doc for doc, _ in pending]
+        if nlp.pipe_names:
+            with threadpool_limits(1):
+                docs = list(nlp.pipe(map(_restrict_breaks, docs), batch_size=len(texts)))
+        parsed = (
+            insert_tags(Tree.from_doc(doc), tags) if tags else Tree.from_doc(doc)
+            for doc, (_, tags) in zip(docs, pending, strict=True)
+        )
+        return [_complete(text, parsed) for text in texts]
+
+    def _split(self, text: str) -> tuple[str, ...]:
+        return given_tokens(text)[: self._kept]
+
+    @property
+    def _kept(self) -> int:
+        return self.truncate or MAX_TOKENS + 1
+
+    def _is_too_long(self, text: str) -> bool:
+        return len(self._split(text) if self.pipeline is None else self._tokenize(text)[0]) > MAX_TOKENS
+
+    def _tokenize(self, text: Text) -> tuple["Doc", Tags]:
+        from spacy.tokens import Doc
+
+        assert self.pipeline is not None
+        nlp = load_pipeline(self.pipeline)
+        if isinstance(text, Tree):
+            return Doc(nlp.vocab, words=list(text.words)), ()
+        pieces = TAG.split(text) if self.entity_tags else [text]
+        docs = [
+            Doc(nlp.vocab, words=list(self._split(piece)))
+            if self.pretokenized
+            else nlp.tokenizer(" ".join(tidy(piece).split(" ", self._kept)[: self._kept]))
+            for piece in pieces[::2]
+        ]
+        doc = docs[0] if len(docs) == 1 else Doc.from_docs(docs, attrs=["NORM"])
+        tags = zip(accumulate(map(len, docs)), pieces[1::2], strict=False)
+        kept = doc if len(doc) <= self._kept else doc[: self._kept].as_doc()
+        return kept, [(place, tag) for place, tag in tags if place <= len(kept)]
+
+
+def _complete(text: Text, parsed: Iterator[Tree]) -> Tree:
+    if isinstance(text, str):
+        return next(parsed)
+    if text.heads is not None:
+        return text
+    found = next(parsed)
+    return replace(text, heads=found.heads, relations=found.relations, binary=text.binary or found.binary)
+
+
+def _restrict_breaks(doc: "Doc") -> "Doc":
+    """Let the parser start a sentence only after a full stop or its like, never in the middle of one."""
+    from spacy.pipeline import Sentencizer
+
+    undecided, forbidden = 0, -1
+    starts = np.where(Sentencizer().predict([doc])[0], undecided, forbidden)
+    starts[0] = 1
+    return doc.from_array(["SENT_START"], starts.astype(np.uint64))
+
+
+def _batches(texts: Sequence[Text]) -> Iterator[Sequence[Text]]:
+    start = words = 0
+    for end, text in enumerate(texts, 1):
+        words += len(text.words) if isinstance(text, Tree) else len(text) // 5 + 1
+        if words >= _WORDS_IN_BATCH or end == len(texts):
+            yield texts[start:end]
+            start, words = end, 0

@@ -1,0 +1,82 @@
+"""Which example goes in which split. Every choice is seeded."""
+
+import random
+from collections import Counter
+from collections.abc import Sequence
+
+from ..core.errors import UserError
+from ..core.progress import log
+from ..core.records import digest
+from .corpus import Example, Splits, Text
+from .dataset import SPLITS
+from .parsing import tidy
+
+HELD_OUT_SHARE = 0.1
+
+_SEED = 0
+
+
+def sample(examples: Sequence[Example], size: int) -> list[Example]:
+    """At most `size` of the examples, in their order. A larger sample contains every smaller one."""
+    return [examples[index] for index in sorted(_shuffled(len(examples))[:size])]
+
+
+def with_stratified_dev(train: Sequence[Example], test: list[Example], size: int) -> Splits:
+    """Hold `size` training examples out as dev, but no more than a fifth, in the classes' proportions."""
+    size = min(size, len(train) // 5)
+    by_class = sorted(_shuffled(len(train)), key=lambda index: train[index].label)
+    held = {by_class[(2 * step + 1) * len(train) // (2 * size)] for step in range(size)}
+    return {
+        "train": [example for index, example in enumerate(train) if index not in held],
+        "dev": [train[index] for index in sorted(held)],
+        "test": test,
+    }
+
+
+def with_hashed_splits(given: Splits) -> Splits:
+    """Draw the missing splits from the training examples by a hash of their texts, or of their group.
+
+    So equal examples stay on one side, and editing one row moves no other.
+    """
+    missing = [split for split in SPLITS if split not in given]
+    if not missing:
+        return given
+    train = given["train"]
+    draws = [int(digest(_SEED, example.group or _content(example)), 16) / 16**16 for example in train]
+    if len(set(draws)) <= len(missing):
+        raise UserError(
+            f"There are too few distinct texts or groups to set aside {' and '.join(missing)} examples. "
+            f"Add rows, or give {' and '.join(f'--{split}' for split in missing)}."
+        )
+    # In a tiny file a tenth may catch nothing, so each split takes at least its outermost draw.
+    inner = sorted(set(draws))
+    dev_up_to = min(max(HELD_OUT_SHARE, inner[0]), inner[-1 - len(missing)]) if "dev" in missing else -1.0
+    above = [draw for draw in inner if draw > dev_up_to]
+    test_from = max(min(1 - HELD_OUT_SHARE, above[-1]), above[1]) if "test" in missing else 2.0
+    drawn: Splits = {split: [] for split in ("train", *missing)}
+    for example, draw in zip(train, draws, strict=True):
+        drawn["dev" if draw <= dev_up_to else "test" if draw >= test_from else "train"].append(example)
+    log.info(f"Set aside about a tenth of the training rows for {' and a tenth for '.join(missing)}.")
+    return {split: (given | drawn)[split] for split in SPLITS}
+
+
+def note_overlap(splits: Splits) -> None:
+    """Say how many dev and test examples a model will already have seen in training."""
+    seen = {_content(example) for example in splits["train"]}
+    repeats = Counter(split for split in SPLITS[1:] for example in splits[split] if _content(example) in seen)
+    for split, count in repeats.items():
+        log.warning(f"Also in the training split: {count:,} of the {len(splits[split]):,} {split} examples.")
+
+
+def _content(example: Example) -> tuple[str, ...]:
+    return tuple(sorted(map(_wording, example.texts)))
+
+
+def _wording(text: Text) -> str:
+    return (tidy(text) if isinstance(text, str) else " ".join(text.words)).casefold()
+
+
+def _shuffled(count: int) -> list[int]:
+    # Python promises the same `random()` in every release, but not the same `shuffle`.
+    draw = random.Random(_SEED).random
+    return sorted(range(count), key=lambda _: draw())

@@ -1,0 +1,86 @@
+"""Word vectors in the text formats of GloVe, word2vec and fastText."""
+
+import codecs
+from collections.abc import Collection
+from itertools import chain, islice, takewhile
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.errors import UserError
+from ..core.progress import progress
+from .files import File
+from .store import WordVectors
+
+SPARE_WORDS = 200_000
+
+
+def vector_size(file: File) -> int:
+    """The width of a file's vectors. This reads one line, so a wrong file is refused at once."""
+    with file.open() as stream:
+        first = stream.readline(1 << 20).removeprefix(codecs.BOM_UTF8).split()
+        second = stream.readline(1 << 20).split()
+    fields = second if _is_header(first) else first
+    size = len(list(takewhile(_is_number, reversed(fields[1:]))))
+    if not size:
+        raise UserError(
+            f"{file} is not a text file of word vectors, with a word and its numbers on each line."
+        )
+    return min(size, int(first[1])) if _is_header(first) else size
+
+
+def read_vectors(
+    file: File, vocabulary: Collection[str], spare_words: int | None = SPARE_WORDS
+) -> tuple[WordVectors, WordVectors]:
+    """The vectors of the vocabulary, and of the first `spare_words` other words (None for all of them).
+
+    Of a repeated word the first vector counts. Only the lines that are kept have their numbers parsed.
+    """
+    size = vector_size(file)
+    wanted = set(vocabulary)
+    known: dict[str, NDArray[np.float32]] = {}
+    spare: dict[str, NDArray[np.float32]] = {}
+    with file.open() as stream, progress("Reading vectors"):
+        first = stream.readline().removeprefix(codecs.BOM_UTF8)
+        lines = enumerate(chain([first], stream), 1)
+        for number, line in islice(lines, _is_header(first.split()), None):
+            has_room = spare_words is None or len(spare) < spare_words
+            if not has_room and len(known) == len(wanted):
+                break
+            if not (line := line.rstrip()):
+                continue
+            # A word may hold spaces, but few do, and splitting every line would take most of the time.
+            plain = line.count(b" ") == size
+            spelling = line[: line.index(b" ")] if plain else line.rsplit(None, size)[0]
+            word = spelling.decode(errors="replace")
+            kept = known if word in wanted else spare
+            if word not in kept and (kept is known or has_room):
+                kept[word] = _numbers(line[len(spelling) :], size, file.place(number))
+    return _table(known, size), _table(spare, size)
+
+
+def _numbers(text: bytes, size: int, place: str) -> NDArray[np.float32]:
+    try:
+        with np.errstate(over="ignore"):
+            vector = np.array(text.split(), np.float32)
+        if len(vector) == size and np.isfinite(vector).all():
+            return vector
+    except ValueError:
+        pass
+    raise UserError(f"{place}: expected a word and {size} finite numbers. Is the file damaged or cut short?")
+
+
+def _table(vectors: dict[str, NDArray[np.float32]], size: int) -> WordVectors:
+    return WordVectors(list(vectors), np.array(list(vectors.values()), np.float32).reshape(-1, size))
+
+
+def _is_header(fields: list[bytes]) -> bool:
+    return len(fields) == 2 and all(field.isdigit() for field in fields)
+
+
+def _is_number(field: bytes) -> bool:
+    try:
+        float(field)
+    except ValueError:
+        return False
+    return True
