@@ -8,6 +8,8 @@ import typer
 
 from ..core.errors import UserError
 from .console import err, out, printable, show_library_output
+from .prepare import prepare
+from .report import report
 
 app = typer.Typer(
     help="Run experiments with tree-structured LSTMs: prepare a dataset, sweep settings, report a table.",
@@ -15,6 +17,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(prepare)
+app.command()(report)
 
 
 def _show_version(asked: bool) -> None:

@@ -1,0 +1,149 @@
+"""What a reader needs to know to trust a table."""
+
+from collections.abc import Iterator
+from importlib.metadata import version
+
+from ..training.catalogue import MODELS
+from ..training.metrics import METRICS
+from ..training.settings import described
+from .columns import QUOTED
+from .grid import Grid
+from .published import SOURCE, published_on
+from .rows import Row, distinct, grouped
+
+_MOST_ERRORS = 3
+
+
+def caption(grid: Grid, names: dict[str, str]) -> str:
+    """`names` gives the fingerprint that each dataset name now points at."""
+    sentences = [
+        *([grid.layout.note] if grid.layout.note else []),
+        *provenance(grid, names),
+        *(_scores(grid) if grid.layout.show == "scores" else ["Parameters are the encoder's alone"]),
+        *_gaps(grid),
+        *_published(grid),
+        made_by(grid.candidates),
+    ]
+    return prose(sentences)
+
+
+def prose(sentences: list[str]) -> str:
+    return " ".join(f"{sentence.strip().removesuffix('.')}." for sentence in sentences)
+
+
+def provenance(grid: Grid, names: dict[str, str]) -> Iterator[str]:
+    """The data, the recipe, and every departure from it that has no column."""
+    if len(models := distinct(row.name for row in grid.candidates)) == 1:
+        yield f"Model: {models[0]}"
+    yield f"Data: {', '.join(_data(grid, rows[0], names) for rows in grid.datasets)}"
+    for sources in distinct(_sources(rows) for rows in grid.datasets):
+        users = [grid.dataset_name(rows[0]) for rows in grid.datasets if _sources(rows) == sources]
+        yield sources if len(users) == len(grid.datasets) else f"For {', '.join(users)}: {sources}"
+    yield from _recipe(grid)
+
+
+def made_by(rows: list[Row]) -> str:
+    installed = version("treelstm")
+    versions = {run.versions.get("treelstm", installed) for row in rows for run in row.runs}
+    return f"treelstm {', '.join(sorted(versions or [installed]))}"
+
+
+def _data(grid: Grid, row: Row, names: dict[str, str]) -> str:
+    manifest = row.data.manifest
+    facts = [" / ".join(f"{size:,} {split}" for split, size in manifest.sizes.items())]
+    if manifest.synthetic:
+        facts.insert(0, "synthetic")
+    if manifest.corpus and not manifest.official_splits and not manifest.synthetic:
+        facts.append("not the publisher's splits")
+    if row.data.fingerprint not in names.values():
+        facts.append("an earlier preparation")
+    return f"{grid.dataset_name(row)} ({', '.join(facts)})"
+
+
+def _sources(rows: list[Row]) -> str:
+    """Where the trees that these rows use, and their word vectors, come from."""
+    manifest = rows[0].data.manifest
+    models = {row.configuration.settings.model for row in rows}
+    used = {MODELS[model].trees for model in models & MODELS.keys()}
+    if "constituency" in used and "derived" in (manifest.binary_trees or ""):
+        used.add("dependency")
+    trees = {"dependency": manifest.dependency_trees, "constituency": manifest.binary_trees}
+    parts = [
+        f"{kind.capitalize()} trees: {source}"
+        for kind, source in trees.items()
+        if source and (kind in used or models - MODELS.keys())  # a user's cell may use either
+    ]
+    return ". ".join([*parts, f"Vectors: {manifest.vectors or 'none pretrained'}"])
+
+
+def _recipe(grid: Grid) -> Iterator[str]:
+    rows, in_columns = grid.candidates, {*grid.settings, grid.layout.across}
+    hidden = [
+        name for name in distinct(name for row in rows for name in row.departures) if name not in in_columns
+    ]
+    fixed = {name: rows[0].values[name] for name in hidden if len({row.values[name] for row in rows}) == 1}
+
+    recipes = grouped(rows, lambda row: row.configuration.settings.recipe)
+    if len(recipes) == 1 or "recipe" in in_columns:
+        recipe = " or ".join(recipes)
+    else:
+        recipe = ", ".join(
+            f"{name} on {' and '.join(distinct(map(grid.dataset_name, users)))}"
+            for name, users in recipes.items()
+        )
+    yield f"Recipe: {recipe}" + (f", with {described(fixed)}" if fixed else "")
+
+    def behind_label(row: Row) -> str:
+        return described(
+            {name: row.departures[name] for name in hidden if name in row.departures.keys() - fixed}
+        )
+
+    for name, alike in grouped(rows, lambda row: row.name).items():
+        for departures, users in grouped(alike, behind_label).items():
+            if departures:
+                place = "" if len(users) == len(alike) else f" on {grid.dataset_name(users[0])}"
+                yield f"“{name}”{place} has {departures}"
+
+
+def _scores(grid: Grid) -> Iterator[str]:
+    main = " or ".join(distinct(METRICS[row.main_metric].title for row in grid.candidates))
+    scores = f"Test {main}" if grid.heading(grid.candidates[0]) else "Test scores"
+    several = any(len(row.runs) > 1 for row in grid.rows)
+    yield f"{scores} at the best dev epoch" + (
+        ": mean (sample standard deviation) over seeds" if several else ""
+    )
+    if not grid.layout.across:
+        yield f"Dev: mean {main} on the dev split"
+    if grid.layout.best:
+        yield f"Each method has its best settings on dev, from {len(grid.candidates):,} configurations in all"
+    if grid.best:
+        yield "Bold: best on dev" + ("" if all(row.complete for row in grid.rows) else ", with all its seeds")
+
+
+def _gaps(grid: Grid) -> Iterator[str]:
+    """What is missing, failed or undefined, including in rows that `best` leaves out."""
+    rows = grid.candidates
+    if missing := sum(len(row.seeds) - len(row.runs) - len(row.failures) for row in rows):
+        yield f"Planned runs still missing: {missing:,}"
+    if failures := [failure for row in rows for failure in row.failures]:
+        errors = distinct(failure.error.strip().removesuffix(".") for failure in failures)
+        more = "; and others" if errors[_MOST_ERRORS:] else ""
+        yield f"Failed runs: {len(failures):,} ({'; '.join(errors[:_MOST_ERRORS])}{more})"
+    if undefined := sum(None in [*run.dev.values(), *run.test.values()] for row in rows for run in row.runs):
+        yield f"Runs with an undefined score, which leaves its mean undefined: {undefined:,}"
+    showing = {(row.name, grid.band(row)) for row in grid.rows}
+    if absent := distinct(row.name for row in rows if (row.name, grid.band(row)) not in showing):
+        yield f"No configuration has a dev score for all its seeds in: {', '.join(absent)}"
+
+
+def _published(grid: Grid) -> Iterator[str]:
+    if not grid.layout.published:
+        return
+    without = [
+        grid.dataset_name(rows[0]) for rows in grid.datasets if not published_on(rows[0].data.manifest)
+    ]
+    if len(without) < len(grid.datasets):
+        yield f"Published: {SOURCE}, for rows that follow its recipe; Δ is ours less theirs"
+        yield f"{QUOTED} Quoted from that paper, not run here"
+    if without:
+        yield f"No published figures for {', '.join(without)}: only the whole SICK and SST have them"

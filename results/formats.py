@@ -1,0 +1,35 @@
+"""The formats that tables can be written in."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..core.errors import unknown
+from .format_data import as_csv, as_json
+from .format_latex import as_latex
+from .format_markdown import as_markdown
+from .table import Table
+
+
+@dataclass(frozen=True)
+class Format:
+    suffix: str
+    render: Callable[[list[Table]], str]
+
+
+FORMATS = {
+    "markdown": Format(".md", as_markdown),
+    "latex": Format(".tex", as_latex),
+    "csv": Format(".csv", as_csv),
+    "json": Format(".json", as_json),
+}
+
+
+def choose_format(name: str | None, output: Path | None = None) -> Format:
+    """The format named, else the one that the file's suffix stands for, else Markdown."""
+    if name is None:
+        by_suffix = {known.suffix: known for known in FORMATS.values()}
+        return by_suffix.get(output.suffix.lower() if output else "", FORMATS["markdown"])
+    if name not in FORMATS:
+        raise unknown("format", name, FORMATS)
+    return FORMATS[name]

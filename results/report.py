@@ -1,0 +1,97 @@
+"""From a workspace to tables."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Literal
+
+from ..core.errors import UserError
+from ..core.workspace import PathLike, Workspace
+from ..training.plans import Layout
+from .archive import Archive
+from .caption import caption
+from .columns import Columns
+from .grid import Grid
+from .records import records
+from .run_table import run_table
+from .scope import Filters, Names, Scope
+from .table import Table
+
+if TYPE_CHECKING:
+    import pandas
+
+
+def report(
+    dataset: Names = None,
+    *,
+    sweep: Names = None,
+    all: bool = False,
+    where: Filters | None = None,
+    runs: bool = False,
+    best: bool | None = None,
+    across: str | None = None,
+    published: bool | None = None,
+    workspace: PathLike | None = None,
+) -> "pandas.DataFrame":
+    """The results of a dataset's latest sweep: a line for each configuration, with means and deviations.
+
+    Args:
+        dataset: One or several prepared datasets. Default: the one prepared last.
+        sweep: These sweeps, in place of the latest.
+        all: Every configuration of the dataset, in a sweep or not.
+        where: Keep only these values of these settings, as in `{"model": ["lstm", "bilstm"], "dropout": 0}`.
+        runs: A line for each finished run of the dataset, or of the sweeps named.
+        best: Keep only each model's configuration that is best on dev.
+        across: Make that choice once for each value of this setting.
+        published: Add the figures of Tai et al. (2015).
+        workspace: Default: `$TREELSTM_WORKSPACE`, else `./workspace`.
+    """
+    import pandas
+
+    scope = Scope(dataset, sweep, all, where)
+    found = tables(Workspace.at(workspace), scope, runs=runs, best=best, across=across, published=published)
+    return pandas.DataFrame([record for table in found for record in table.records])
+
+
+def tables(
+    workspace: Workspace,
+    scope: Scope,
+    *,
+    runs: bool = False,
+    best: bool | None = None,
+    across: str | None = None,
+    published: bool | None = None,
+    show: Literal["scores", "sizes"] | None = None,
+) -> list[Table]:
+    """An option that is None stays as the sweep laid it out. `across="none"` undoes a two-way table."""
+    archive = Archive(workspace)
+    if runs:
+        if across or published or show:
+            raise UserError("--runs lists runs one by one, so it takes no --across, --published or --show.")
+        return [_runs(archive, scope, bool(best))]
+    asked = {"best": best, "across": across, "published": published, "show": show}
+    changes = {name: value for name, value in asked.items() if value is not None}
+    sections = scope.sections(archive)
+    return [_table(Grid(section.rows, _changed(section.layout, changes)), archive) for section in sections]
+
+
+def _changed(layout: Layout, changes: dict[str, Any]) -> Layout:
+    layout = layout.model_copy(update=changes)
+    return layout.model_copy(
+        update={
+            "across": None if layout.across == "none" else layout.across,
+            "published": layout.published and layout.show == "scores",
+        }
+    )
+
+
+def _table(grid: Grid, archive: Archive) -> Table:
+    columns = Columns(grid)
+    title = grid.layout.title or ""
+    return Table(list(columns), title, caption(grid, archive.names), len(columns.quoted), records(grid))
+
+
+def _runs(archive: Archive, scope: Scope, best: bool) -> Table:
+    sections = replace(scope, all=scope.all or not scope.sweep).sections(archive, trials=not best)
+    rows = [row for section in sections for row in Grid(section.rows, Layout(best=best)).rows if row.runs]
+    if not rows:
+        raise UserError("None of these runs has finished. `treelstm list` shows their state.")
+    return run_table([replace(row, label=None) for row in rows], archive.names)
