@@ -29,6 +29,9 @@ WhereOption = Annotated[
     list[str] | None,
     typer.Option("--where", metavar="KEY=A,B", help="Keep only these values of a setting. May be repeated."),
 ]
+MetricOption = Annotated[
+    str | None, typer.Option("--metric", metavar="NAME", help="Default: the task's main metric.")
+]
 FormatOption = Annotated[
     str | None,
     typer.Option("--format", metavar="NAME", help="markdown, latex, csv or json."),
@@ -109,10 +112,10 @@ def scope_of(
 ) -> "Scope":
     from ..results.scope import Scope
 
-    filters: dict[str, list[str]] = {}
-    for condition in [*([f"model={model}"] if model else []), *(where or [])]:
+    filters = {}
+    for condition in where or []:
         name, _, values = condition.partition("=")
-        if not values:
-            raise UserError(f"--where takes KEY=A,B, as in --where dropout=0,0.1, and not {condition!r}.")
-        filters.setdefault(name.strip().replace("-", "_"), []).append(values)
-    return Scope(dataset, sweep, everything, {name: ",".join(lists) for name, lists in filters.items()})
+        if not values or name in filters:
+            raise UserError(f"--where takes each setting once, as KEY=A,B, so {condition!r} does not fit.")
+        filters[name] = values
+    return Scope(dataset, sweep, everything, model, filters or None)

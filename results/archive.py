@@ -29,7 +29,7 @@ class Archive:
                 if run := self.store.run(folder.name):
                     found[folder.name] = run
             except UserError as error:
-                log.warning(str(error))
+                log.warning(f"Leaving out the run {folder.name}: {error}")
         return found
 
     @cached_property
@@ -105,6 +105,7 @@ class Archive:
             [self.runs[run_id] for run_id in ids if run_id in self.runs],
             [self.failures[run_id] for run_id in ids if run_id in self.failures],
             planned.label,
+            superseded=planned.configuration.fingerprint not in self.names.values(),
         )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from importlib.metadata import version
+from textwrap import shorten
 
 from ..training.catalogue import MODELS
 from ..training.metrics import METRICS
@@ -12,15 +13,15 @@ from .published import SOURCE, published_on
 from .rows import Row, distinct, grouped
 
 _MOST_ERRORS = 3
+_LONGEST_ERROR = 160
 
 
-def caption(grid: Grid, names: dict[str, str]) -> str:
-    """`names` gives the fingerprint that each dataset name now points at."""
+def caption(grid: Grid) -> str:
     sentences = [
         *([grid.layout.note] if grid.layout.note else []),
-        *provenance(grid, names),
+        *provenance(grid),
         *(_scores(grid) if grid.layout.show == "scores" else ["Parameters are the encoder's alone"]),
-        *_gaps(grid),
+        *gaps(grid),
         *_published(grid),
         made_by(grid.candidates),
     ]
@@ -31,11 +32,11 @@ def prose(sentences: list[str]) -> str:
     return " ".join(f"{sentence.strip().removesuffix('.')}." for sentence in sentences)
 
 
-def provenance(grid: Grid, names: dict[str, str]) -> Iterator[str]:
+def provenance(grid: Grid) -> Iterator[str]:
     """The data, the recipe, and every departure from it that has no column."""
     if len(models := distinct(row.name for row in grid.candidates)) == 1:
         yield f"Model: {models[0]}"
-    yield f"Data: {', '.join(_data(grid, rows[0], names) for rows in grid.datasets)}"
+    yield f"Data: {', '.join(_data(grid, rows[0]) for rows in grid.datasets)}"
     for sources in distinct(_sources(rows) for rows in grid.datasets):
         users = [grid.dataset_name(rows[0]) for rows in grid.datasets if _sources(rows) == sources]
         yield sources if len(users) == len(grid.datasets) else f"For {', '.join(users)}: {sources}"
@@ -48,14 +49,14 @@ def made_by(rows: list[Row]) -> str:
     return f"treelstm {', '.join(sorted(versions or [installed]))}"
 
 
-def _data(grid: Grid, row: Row, names: dict[str, str]) -> str:
+def _data(grid: Grid, row: Row) -> str:
     manifest = row.data.manifest
     facts = [" / ".join(f"{size:,} {split}" for split, size in manifest.sizes.items())]
     if manifest.synthetic:
         facts.insert(0, "synthetic")
     if manifest.corpus and not manifest.official_splits and not manifest.synthetic:
         facts.append("not the publisher's splits")
-    if row.data.fingerprint not in names.values():
+    if row.superseded:
         facts.append("an earlier preparation")
     return f"{grid.dataset_name(row)} ({', '.join(facts)})"
 
@@ -120,13 +121,13 @@ def _scores(grid: Grid) -> Iterator[str]:
         yield "Bold: best on dev" + ("" if all(row.complete for row in grid.rows) else ", with all its seeds")
 
 
-def _gaps(grid: Grid) -> Iterator[str]:
+def gaps(grid: Grid) -> Iterator[str]:
     """What is missing, failed or undefined, including in rows that `best` leaves out."""
     rows = grid.candidates
     if missing := sum(len(row.seeds) - len(row.runs) - len(row.failures) for row in rows):
         yield f"Planned runs still missing: {missing:,}"
     if failures := [failure for row in rows for failure in row.failures]:
-        errors = distinct(failure.error.strip().removesuffix(".") for failure in failures)
+        errors = distinct(shorten(failure.error, _LONGEST_ERROR).removesuffix(".") for failure in failures)
         more = "; and others" if errors[_MOST_ERRORS:] else ""
         yield f"Failed runs: {len(failures):,} ({'; '.join(errors[:_MOST_ERRORS])}{more})"
     if undefined := sum(None in [*run.dev.values(), *run.test.values()] for row in rows for run in row.runs):

@@ -15,7 +15,7 @@ _ESCAPES = str.maketrans(
         "<": r"\textless{}",
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
-        "–": "--",
+        "–": r"\textendash{}",
         "“": "``",
         "”": "''",
         "†": r"$^\dagger$",
@@ -34,7 +34,7 @@ def _table(table: Table) -> str:
     body = [_line(list(cells)) for cells in zip(*(column.cells for column in columns), strict=True)]
     if table.quoted_lines:
         body.insert(table.quoted_lines, r"\midrule")
-    title = table.title and f"{table.title.removesuffix('.')}. "
+    caption = _escaped(f"{table.title.removesuffix('.')}. {table.caption}" if table.title else table.caption)
     return "\n".join(
         [
             r"\begin{table}",
@@ -47,7 +47,7 @@ def _table(table: Table) -> str:
             *body,
             r"\bottomrule",
             r"\end{tabular}}",
-            rf"\caption{{{_escaped(title + table.caption)}}}",
+            *([rf"\caption{{{caption}}}"] if caption else []),
             r"\end{table}",
         ]
     )
@@ -59,5 +59,5 @@ def _line(cells: list[Cell]) -> str:
 
 
 def _escaped(text: str) -> str:
-    # A hyphen before a number is a minus sign.
-    return re.sub(r"^-(?=\d)", "$-$", one_line(text).translate(_ESCAPES))
+    escaped = re.sub("-(?=-)", "-{}", one_line(text).translate(_ESCAPES))  # two would join into a dash
+    return re.sub(r"^-(?=\d)", "$-$", escaped)  # a minus sign

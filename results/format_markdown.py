@@ -7,7 +7,8 @@ from rich.cells import cell_len
 from .table import Cell, Column, Table, one_line
 
 # An underscore inside a word, as in `head_hidden`, is already plain text.
-_MARKUP = re.compile(r"[\\`*\[\]<>|~$&]|(?<![^\W_])_|_(?![^\W_])|^[#+-](?=\D)")
+_MARKUP = re.compile(r"[\\`*\[\]<>|~$&#]|(?<![^\W_])_|_(?![^\W_])")
+_LIST_MARKER = re.compile(r"^(\d*)([-+.)])(?= |$)")
 
 
 def as_markdown(tables: list[Table]) -> str:
@@ -19,7 +20,7 @@ def _blocks(table: Table) -> list[str]:
     return [
         table.title and f"### {_escaped(table.title)}",
         "\n".join(f"| {' | '.join(line)} |" for line in lines),
-        _escaped(table.caption),
+        _LIST_MARKER.sub(r"\1\\\2", _escaped(table.caption)),
     ]
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from ..core.errors import unknown
 from ..training.plans import Layout
-from ..training.settings import Settings, Value, shown
+from ..training.settings import Settings, Value, described, shown
 from .rows import Row, best_row, by_dataset, distinct, grouped
 
 # Tai et al.'s headings for these corpora, when they stand side by side.
@@ -63,6 +63,15 @@ class Grid:
 
     def name(self, row: Row) -> str:
         return row.label or "" if self.layout.across == "model" else row.name
+
+    def description(self, row: Row) -> str:
+        """What tells a row from the others, in a few words."""
+        named = row.label or len(distinct(other.name for other in self.candidates)) > 1 or not self.settings
+        parts = [
+            self.name(row) if named else "",
+            described({name: row.values[name] for name in self.settings}),
+        ]
+        return ", ".join(filter(None, parts))
 
     def band(self, row: Row) -> Band:
         return row.data.fingerprint, row.values[self.layout.across] if self.layout.across else None

@@ -2,10 +2,8 @@
 
 from .grid import Grid
 from .published import Published, difference, published_twin, quoted_on
-from .rows import Row, ScoredSplit, Summary
+from .rows import SCORED_SPLITS, Row, Summary
 from .table import Record
-
-_SPLITS: tuple[ScoredSplit, ...] = ("dev", "test")
 
 
 def records(grid: Grid) -> list[Record]:
@@ -33,7 +31,7 @@ def _of_row(row: Row, grid: Grid) -> Record:
         "failed_seeds": len(row.failures),
         "best": row in grid.best,
     }
-    for split in _SPLITS:
+    for split in SCORED_SPLITS:
         for metric in row.metrics:
             record |= _fields(f"{split}_{metric}", row.summary(split, metric))
     if grid.layout.published:

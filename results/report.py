@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from ..core.errors import UserError
+from ..core.progress import log
 from ..core.workspace import PathLike, Workspace
 from ..training.plans import Layout
 from .archive import Archive
@@ -12,7 +13,7 @@ from .columns import Columns
 from .grid import Grid
 from .records import records
 from .run_table import run_table
-from .scope import Filters, Names, Scope
+from .scope import Filters, Names, NoRuns, Scope
 from .table import Table
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ def report(
     *,
     sweep: Names = None,
     all: bool = False,
+    model: Names = None,
     where: Filters | None = None,
     runs: bool = False,
     best: bool | None = None,
@@ -37,7 +39,8 @@ def report(
         dataset: One or several prepared datasets. Default: the one prepared last.
         sweep: These sweeps, in place of the latest.
         all: Every configuration of the dataset, in a sweep or not.
-        where: Keep only these values of these settings, as in `{"model": ["lstm", "bilstm"], "dropout": 0}`.
+        model: Keep only these models.
+        where: Keep only these values of these settings, as in `{"dropout": [0, 0.1], "pooling": "max"}`.
         runs: A line for each finished run of the dataset, or of the sweeps named.
         best: Keep only each model's configuration that is best on dev.
         across: Make that choice once for each value of this setting.
@@ -46,7 +49,7 @@ def report(
     """
     import pandas
 
-    scope = Scope(dataset, sweep, all, where)
+    scope = Scope(dataset, sweep, all, model, where)
     found = tables(Workspace.at(workspace), scope, runs=runs, best=best, across=across, published=published)
     return pandas.DataFrame([record for table in found for record in table.records])
 
@@ -66,11 +69,11 @@ def tables(
     if runs:
         if across or published or show:
             raise UserError("--runs lists runs one by one, so it takes no --across, --published or --show.")
-        return [_runs(archive, scope, bool(best))]
+        return _runs(archive, scope, bool(best))
     asked = {"best": best, "across": across, "published": published, "show": show}
     changes = {name: value for name, value in asked.items() if value is not None}
     sections = scope.sections(archive)
-    return [_table(Grid(section.rows, _changed(section.layout, changes)), archive) for section in sections]
+    return [_table(Grid(section.rows, _changed(section.layout, changes))) for section in sections]
 
 
 def _changed(layout: Layout, changes: dict[str, Any]) -> Layout:
@@ -83,15 +86,19 @@ def _changed(layout: Layout, changes: dict[str, Any]) -> Layout:
     )
 
 
-def _table(grid: Grid, archive: Archive) -> Table:
+def _table(grid: Grid) -> Table:
     columns = Columns(grid)
     title = grid.layout.title or ""
-    return Table(list(columns), title, caption(grid, archive.names), len(columns.quoted), records(grid))
+    return Table(list(columns), title, caption(grid), len(columns.quoted), records(grid))
 
 
-def _runs(archive: Archive, scope: Scope, best: bool) -> Table:
-    sections = replace(scope, all=scope.all or not scope.sweep).sections(archive, trials=not best)
+def _runs(archive: Archive, scope: Scope, best: bool) -> list[Table]:
+    """Having no runs is not an error here: a script that counts them gets an empty list."""
+    try:
+        sections = replace(scope, all=scope.all or not scope.sweep).sections(archive, trials=not best)
+    except NoRuns:
+        sections = []
     rows = [row for section in sections for row in Grid(section.rows, Layout(best=best)).rows if row.runs]
     if not rows:
-        raise UserError("None of these runs has finished. `treelstm list` shows their state.")
-    return run_table([replace(row, label=None) for row in rows], archive.names)
+        log.info("There is no finished run to show.")
+    return [run_table([replace(row, label=None) for row in rows])] if rows else []

@@ -17,6 +17,8 @@ Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 ScoredSplit = Literal["dev", "test"]
 
+SCORED_SPLITS: tuple[ScoredSplit, ...] = ("dev", "test")
+
 
 @dataclass(frozen=True)
 class Summary:
@@ -50,6 +52,7 @@ class Row:
     runs: list[Run]
     failures: list[Failure]
     label: str | None = None
+    superseded: bool = False  # whether no dataset name points at its data any more
 
     @property
     def id(self) -> str:

@@ -12,7 +12,7 @@ from .rows import Row, ScoredSplit, Summary, distinct
 from .table import Cell, Column, Table
 
 
-def run_table(rows: list[Row], names: dict[str, str]) -> Table:
+def run_table(rows: list[Row]) -> Table:
     grid = Grid(rows, Layout())
     lines = list({run.id: (row, run) for row in rows for run in row.runs}.values())
 
@@ -52,7 +52,7 @@ def run_table(rows: list[Row], names: dict[str, str]) -> Table:
         ),
     ]
     caption = [
-        *provenance(grid, names),
+        *provenance(grid),
         "Scores are on test unless marked, at the best dev epoch",
         made_by(rows),
     ]

@@ -16,6 +16,10 @@ Names = str | Iterable[str] | None  # "a,b" or ["a", "b"]
 Filters = Mapping[str, Value | Iterable[Value]]
 
 
+class NoRuns(UserError):
+    """Nothing has been trained on the dataset."""
+
+
 @dataclass(frozen=True)
 class Section:
     """The rows of one table."""
@@ -31,13 +35,15 @@ class Scope:
     dataset: Names = None
     sweep: Names = None
     all: bool = False  # every row of the datasets, in a sweep or not
+    model: Names = None  # the models to keep
     where: Filters | None = None  # settings, each with the values to keep
 
     def sections(self, archive: Archive, *, trials: bool = False) -> list[Section]:
         """`trials` lets in the rows that a search only tried."""
         if self.all and self.sweep:
             raise UserError("Give --sweep or --all, not both.")
-        wanted = {name: _typed_values(name, values) for name, values in (self.where or {}).items()}
+        filters = {**(self.where or {}), **({"model": self.model} if self.model else {})}
+        wanted = {name: _typed_values(name, values) for name, values in filters.items()}
         found = [section for section in self._unfiltered(archive, trials) if section.rows]
         kept = [replace(section, rows=_matching(section.rows, wanted)) for section in found]
         if not any(section.rows for section in kept):
@@ -59,9 +65,7 @@ class Scope:
         singles = archive.all_rows([name for name in datasets if not latest[name]], trials=trials)
         sections = _sections_of(archive, sweeps, [], trials, singles) if sweeps else [Section(singles)]
         if not sections[0].rows:
-            raise UserError(
-                f"There are no runs on {', '.join(datasets)} yet. Run: treelstm sweep {datasets[0]}"
-            )
+            raise NoRuns(f"There are no runs on {', '.join(datasets)} yet. Run: treelstm sweep {datasets[0]}")
         for name, sweep in latest.items():
             log.info(_what_shows(archive, name, sweep, sections))
         return sections

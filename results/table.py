@@ -1,9 +1,12 @@
 """A finished table, before it takes a format."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 Record = dict[str, Any]
+# "name" columns come first and say what a line is; an "id" is for typing into commands, not for print.
+Kind = Literal["name", "figure", "text", "id"]
 
 
 @dataclass(frozen=True)
@@ -16,9 +19,12 @@ class Cell:
 class Column:
     title: str
     cells: list[Cell]
-    # "name" columns say what a line is; an "id" is for typing into other commands, not for print.
-    kind: Literal["name", "figure", "text", "id"] = "figure"
+    kind: Kind = "figure"
     opens_group: bool = False  # a table that is too wide may be cut before this column
+
+    @classmethod
+    def of(cls, title: str, values: Iterable[object], kind: Kind = "figure") -> Self:
+        return cls(title, [Cell(str(value)) for value in values], kind)
 
 
 @dataclass(frozen=True)

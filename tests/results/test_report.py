@@ -150,6 +150,11 @@ def test_runs_are_flat_records_of_every_finished_run(lab, cli):
     assert len(report(sweep="s", runs=True)) == 2
 
 
+def test_no_runs_are_an_empty_list(lab, cli):
+    lab.dataset()
+    assert json.loads(cli("report", "--runs", "--format", "json").out) == []
+
+
 def test_filters_compare_typed_values(lab, table):
     data = lab.dataset()
     for model in ("lstm", "mean"):
@@ -157,7 +162,7 @@ def test_filters_compare_typed_values(lab, table):
             lab.row(data, model=model, dropout=dropout)
     lines = table("report", "--model", "lstm", "--where", "dropout=0.00,.2")
     assert [line[0] for line in lines] == ["dropout", "**0**", "0.2"]
-    assert len(report(where={"model": ["lstm", "mean"], "dropout": 0})) == 2
+    assert len(report(model=["lstm", "mean"], where={"dropout": 0})) == 2
 
 
 def test_a_damaged_run_is_named_and_counts_as_missing(lab, cli):

@@ -1,0 +1,28 @@
+"""`treelstm compare`"""
+
+from typing import Annotated
+
+import typer
+
+from .options import WorkspaceOption
+from .report import FormatOption, MetricOption, show_tables
+
+
+def compare(
+    first: Annotated[str, typer.Argument(metavar="ROW", help="A row's id from `report`, or best.")],
+    second: Annotated[str, typer.Argument(metavar="ROW", help="Another row on the same test set.")],
+    metric: MetricOption = None,
+    resamples: Annotated[
+        int, typer.Option(min=100, max=1_000_000, metavar="N", help="Bootstrap draws.")
+    ] = 2000,
+    format_name: FormatOption = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Test whether two rows differ by more than chance, over seeds and over test examples."""
+    from ..results.compare import compare
+    from ..results.compare_table import comparison_tables
+    from ..results.formats import choose_format
+
+    choose_format(format_name)  # a misspelt one is refused before the wait
+    comparison = compare(first, second, metric=metric, resamples=resamples, workspace=workspace)
+    show_tables(comparison_tables(comparison), format_name)

@@ -1,0 +1,107 @@
+"""The kinds of plot, and the figure around them."""
+
+import io
+import textwrap
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from ..core.errors import UserError, unknown
+from ..core.workspace import PathLike, Workspace
+from ..training.plans import Layout
+from ..training.settings import Settings
+from .archive import Archive
+from .caption import gaps, prose, provenance
+from .chart import Chart
+from .examples import chosen_metric
+from .grid import Grid
+from .lookup import find_row
+from .plot_curves import draw_curves
+from .plot_length import draw_length
+from .plot_setting import draw_setting
+from .rows import Row, distinct, grouped
+from .scope import Names, Scope, listed
+from .table import one_line
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Each draws a chart, and returns what its caption should add.
+PLOTS: dict[str, Callable[[Chart], str]] = {
+    "setting": draw_setting,
+    "curves": draw_curves,
+    "length": draw_length,
+}
+IMAGE_FORMATS = ("png", "svg", "pdf")
+
+_LOOK: dict[Any, Any] = {
+    "axes.grid": True,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "grid.alpha": 0.25,
+    "legend.fontsize": 9,
+    "legend.frameon": False,
+    "lines.markersize": 4,
+    "pdf.fonttype": 42,  # conferences refuse the default, Type 3
+    "svg.fonttype": "none",  # text stays text
+    "text.parse_math": False,  # and so does a $ in a name
+    "text.usetex": False,
+}
+
+
+def plot(
+    kind: str,
+    scope: Scope | None = None,
+    *,
+    rows: Names = None,
+    best: bool = False,
+    metric: str | None = None,
+    workspace: PathLike | None = None,
+) -> "Figure":
+    """A figure with a chart for each dataset. `kind` is one of PLOTS, or the name of a setting.
+
+    It draws the rows whose ids are given, or else those that `report` would show.
+    """
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    kinds = {name: partial(draw_setting, setting=name) for name in Settings.model_fields} | PLOTS
+    if kind not in kinds:
+        raise unknown("plot", kind, [*PLOTS, *Settings.model_fields])
+    archive = Archive(Workspace.at(workspace))
+    everything = Grid(_rows(archive, scope or Scope(), listed(rows)), Layout(best=best))
+    drawable = Grid([row for row in everything.candidates if row.runs], everything.layout)
+    if not drawable.rows:
+        raise UserError("These rows have too few finished runs to plot. `treelstm list` shows their state.")
+    grids = [grid for some in drawable.datasets if (grid := Grid(some, drawable.layout)).rows]
+
+    with rc_context(_LOOK):
+        figure = Figure(figsize=(9, 4.2 * len(grids) + 0.6), layout="constrained")
+        notes = ["Mean over seeds, ± one sample standard deviation where there are several"]
+        for canvas, grid in zip(figure.subfigures(len(grids), squeeze=False).flat, grids, strict=True):
+            first = grid.candidates[0]
+            canvas.suptitle(everything.dataset_name(first) + " (synthetic)" * first.data.manifest.synthetic)
+            notes.append(kinds[kind](Chart(canvas, grid, chosen_metric(first, metric), archive.store)))
+        caption = prose([*filter(None, distinct(notes)), *provenance(everything), *gaps(everything)])
+        figure.supxlabel(textwrap.fill(one_line(caption), 150), x=0.01, ha="left", size=7.5, color="0.35")
+    return figure
+
+
+def image(figure: "Figure", format_name: str) -> bytes:
+    from matplotlib import rc_context
+
+    content = io.BytesIO()
+    with rc_context(_LOOK):
+        figure.savefig(content, format=format_name, dpi=160)
+    return content.getvalue()
+
+
+def _rows(archive: Archive, scope: Scope, ids: list[str]) -> list[Row]:
+    if ids and scope != Scope():
+        raise UserError("--rows names the rows itself, so it takes no dataset, --sweep, --all or filter.")
+    if ids:
+        rows = [find_row(archive, name) for name in ids]
+    else:
+        rows = [row for section in scope.sections(archive) for row in section.rows]
+    # A sweep may show one configuration in several tables.
+    return [same[0] for same in grouped(rows, lambda row: row.id).values()]
