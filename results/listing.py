@@ -1,0 +1,123 @@
+"""The tables of `treelstm list`."""
+
+from collections import Counter
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+from rich.filesize import decimal
+
+from ..core.errors import UserError, unknown
+from ..core.workspace import Workspace
+from ..corpora.store import open_dataset
+from .archive import Archive, run_ids
+from .inventory import Inventory, StoredRun, disk_use
+from .rows import distinct
+from .table import Column, Kind, Record, Table
+
+_LATEST_RUNS = 10
+
+
+def listing(workspace: Workspace, kind: str | None = None, *, whole: bool = False) -> list[Table]:
+    """One kind of thing, or an overview of all three that has only the latest runs unless `whole`."""
+    inventory = Inventory(Archive(workspace))
+    if kind is None:
+        tables = [_datasets(inventory), _sweeps(inventory), _runs(inventory, None if whole else _LATEST_RUNS)]
+    else:
+        tables = [_TABLES[kind_of(kind)](inventory)]
+    return [table for table in tables if table.records]
+
+
+def kind_of(word: str) -> str:
+    """`dataset`, `sweep` or `run`, from the singular or the plural."""
+    if (kind := word.removesuffix("s")) not in _TABLES:
+        raise unknown("kind", word, _TABLES)
+    return kind
+
+
+def _datasets(inventory: Inventory) -> Table:
+    workspace = inventory.archive.workspace
+    records = []
+    for fingerprint, names in inventory.datasets.items():
+        runs = inventory.runs_on(fingerprint)
+        former = distinct(run.configuration.dataset for run in runs if run.configuration)
+        try:
+            manifest = open_dataset(workspace, "", fingerprint).manifest
+            task, examples = "synthetic " * manifest.synthetic + manifest.task, sum(manifest.sizes.values())
+        except UserError:
+            task, examples = "damaged", None
+        records.append(
+            {
+                "dataset": ", ".join(names) or f"(earlier {', '.join(former) or 'preparation'})",
+                "fingerprint": fingerprint,
+                "task": task,
+                "examples": examples,
+                "runs": len(runs),
+                "bytes": disk_use([workspace.datasets / fingerprint]),
+            }
+        )
+    return _table("dataset", records)
+
+
+def _sweeps(inventory: Inventory) -> Table:
+    records = []
+    for name, plan in inventory.archive.sweeps.items():
+        runs = inventory.runs_of(name)
+        # A search's trials take up disk, but it owes only the rows that it chose.
+        planned = run_ids(row for row in plan.rows if row.state == "planned")
+        states = Counter(run.state for run in runs if run.id in planned or run.state == "running")
+        finished = states.pop("finished", 0)
+        state = "finished" if planned and finished == len(planned) else "unfinished"
+        records.append(
+            {
+                "sweep": name,
+                "datasets": ", ".join(distinct(row.configuration.dataset for row in plan.rows)),
+                "state": ", ".join(f"{count} {other}" for other, count in states.items()) or state,
+                "finished": finished,
+                "planned": len(planned),
+                "started": f"{datetime.fromtimestamp(plan.started_at):%Y-%m-%d %H:%M}",
+                "bytes": disk_use(path for run in runs for path in run.paths),
+            }
+        )
+    return _table("sweep", records)
+
+
+def _runs(inventory: Inventory, most: int | None = None) -> Table:
+    runs = list(inventory.runs.values())
+    latest = runs[-most:] if most else runs
+    caption = f"{len(runs):,} in all, taking {decimal(disk_use(path for run in runs for path in run.paths))}."
+    if len(latest) < len(runs):
+        caption += " See the rest with: treelstm list runs"
+    return _table("run", [_run(inventory, run) for run in latest], caption)
+
+
+def _run(inventory: Inventory, run: StoredRun) -> Record:
+    configuration = run.configuration
+    bare = run.state == "finished" and not inventory.archive.store.weights_path(run.id).exists()
+    return {
+        "run": run.id,
+        "row": configuration and configuration.id,
+        "dataset": configuration and configuration.dataset,
+        "model": configuration and configuration.settings.model,
+        "seed": run.seed,
+        "state": run.state + ", no weights" * bare,
+        "bytes": disk_use(run.paths),
+    }
+
+
+_TABLES: dict[str, Callable[[Inventory], Table]] = {"dataset": _datasets, "sweep": _sweeps, "run": _runs}
+
+
+def _table(kind: str, records: list[Record], caption: str = "") -> Table:
+    columns = [
+        _column(key, [record[key] for record in records], key == kind) for key in next(iter(records), [])
+    ]
+    return Table(columns, f"{kind.capitalize()}s", caption, records=[{"kind": kind} | one for one in records])
+
+
+def _column(key: str, values: list[Any], names: bool) -> Column:
+    if key == "bytes":
+        return Column.of("Disk", map(decimal, values))
+    kind: Kind = "name" if names else "figure" if any(isinstance(value, int) for value in values) else "text"
+    texts = ("" if value is None else f"{value:,}" if isinstance(value, int) else value for value in values)
+    return Column.of(key.capitalize(), texts, kind)
