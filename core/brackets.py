@@ -36,7 +36,7 @@ def unescape(word: str) -> str:
 
 def looks_labelled(text: str) -> bool:
     """Whether brackets open with a label: each has a tag in front, or each word has a bracket to itself."""
-    tokens = _TOKEN.findall(text)
+    tokens = _tokens(text)
     if tokens[:2] == ["(", "("]:  # the Penn Treebank wraps each tree in a bare bracket
         tokens = tokens[1:-1]
     shape = "".join(token if token in _BRACKETS else "w" for token in tokens)
@@ -50,7 +50,7 @@ def looks_labelled(text: str) -> bool:
 
 def read_brackets(text: str, labelled: bool) -> Bracketing:
     """One tree, or one bare word. A chain of brackets around the same words keeps its outermost label."""
-    tokens = _TOKEN.findall(text)
+    tokens = _tokens(text)
     if tokens.count("(") != tokens.count(")"):
         raise UserError(f"The brackets do not balance: {tokens.count('(')} open, {tokens.count(')')} close.")
     if len(tokens) > 1 and not _is_one_bracket(tokens):
@@ -82,6 +82,10 @@ def read_brackets(text: str, labelled: bool) -> Bracketing:
     if not found.words:
         raise UserError("The tree has no words.")
     return found
+
+
+def _tokens(text: str) -> list[str]:
+    return [token for token in _TOKEN.findall(text) if not token.isspace()]
 
 
 def _is_one_bracket(tokens: str | list[str]) -> bool:

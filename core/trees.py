@@ -76,7 +76,7 @@ class Tree:
 def depths(parents: Sequence[int]) -> list[int]:
     """Each node's distance from the root. Refuses anything that is not one tree."""
     children: list[list[int]] = [[] for _ in parents]
-    order = []
+    order: list[int] = []
     for node, parent in enumerate(parents):
         if not ROOT <= parent < len(parents):
             raise UserError(f"The head of word {node + 1} lies outside the sentence.")

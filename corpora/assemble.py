@@ -5,13 +5,14 @@ from dataclasses import dataclass, fields
 from itertools import islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..core.errors import UserError
 from ..core.progress import log
 from ..core.sentences import Sentences, starts_of
 from ..core.trees import Tree
 from .corpus import Corpus, Example, Text, at
-from .dataset import Dataset, Manifest, PipelineId, Split
+from .dataset import Dataset, Manifest, Split
 from .files import File, checksums
 from .parsing import Parser, tidy
 from .pipelines import identify, load_pipeline
@@ -20,6 +21,7 @@ from .vector_files import read_vectors
 from .vectors import NO_VECTORS, look_up
 
 _LEAST_COVERAGE = 0.05
+_MOST_WORDS_TO_A_VECTOR = 10
 _TREES_AT_ONCE = 10_000
 
 
@@ -34,50 +36,43 @@ class Tools:
     truncate: int | None
 
 
+@dataclass(frozen=True)
+class _Vectors:
+    table: NDArray[np.float32]  # (vocabulary, size)
+    pretrained: NDArray[np.bool_]  # (vocabulary,)
+    source: str | None
+    from_pipeline: bool = False
+    spare: WordVectors = NO_VECTORS
+
+
 def assemble(corpus: Corpus, tools: Tools, name: str | None, official: bool) -> tuple[Dataset, WordVectors]:
     """The dataset, and the vectors to keep for words outside it. `name` is that of a built-in corpus."""
     places: dict[Text, str] = {}
-    for examples in corpus.splits.values():
-        for example in examples:
-            for text in example.texts:
-                places.setdefault(_key(text, corpus), example.place)
+    for example in corpus.examples():
+        for text in example.texts:
+            places.setdefault(_key(text, corpus), example.place)
     texts = list(places)
     has_heads = all(isinstance(text, Tree) and text.heads for text in texts)
-    has_own_binary = corpus.has_binary_trees
-    from_pipeline = not (tools.vector_file or tools.random_vectors or corpus.vectors)
-    pipeline = identify(tools.pipeline) if from_pipeline or not has_heads else None
-    if from_pipeline and not load_pipeline(tools.pipeline).vocab.vectors_length:
-        log.warning("This pipeline has no word vectors, so all are random. Give a file with --vectors.")
-        from_pipeline = False
+    has_vectors = tools.vector_file or tools.random_vectors or corpus.vectors
+    pipeline = None if has_heads and has_vectors else identify(tools.pipeline)
 
-    parser = Parser(pipeline and tools.pipeline, corpus.pretokenized, corpus.entity_tags, tools.truncate)
+    parser = Parser(
+        tools.pipeline if pipeline else None, corpus.pretokenized, corpus.entity_tags, tools.truncate
+    )
     for text, place in places.items():
         with at(place):
             parser.check(text)
-    sentences, vocabulary, relations = _flatten(
-        parser.parse(texts), corpus.classes if corpus.node_labels else ()
-    )
-
-    spare = NO_VECTORS
-    if tools.vector_file:
-        known, spare = read_vectors(tools.vector_file, vocabulary, tools.spare_words)
-        vectors, found = look_up(vocabulary, known)
-        vector_source = _without_endings(tools.vector_file)
-    elif from_pipeline:
-        vectors, found = look_up(vocabulary, load_pipeline(tools.pipeline))
-        vector_source = _caption(pipeline)
-    else:
-        own = None if tools.random_vectors else corpus.vectors
-        vectors, found = look_up(vocabulary, own or NO_VECTORS)
-        vector_source = "synthetic" if own else None
-    if vector_source and found.mean() < _LEAST_COVERAGE:
+    node_classes = corpus.classes if corpus.node_labels else ()
+    sentences, vocabulary, relations = _flatten(parser.parse(texts), node_classes)
+    vectors = _vectors(vocabulary, corpus, tools)
+    if vectors.source and vectors.pretrained.mean() < _LEAST_COVERAGE:
         raise UserError(
-            f"{vector_source} has vectors for only {found.sum():,} of the {len(found):,} words. "
-            "Give --vectors or a --pipeline for the texts' language, or --vectors none."
+            f"{vectors.source} has vectors for only {vectors.pretrained.sum():,} of the {len(vocabulary):,} "
+            "words. Give --vectors or a --pipeline for the texts' language, or --vectors none."
         )
 
-    dependency_trees = corpus.tree_source if has_heads else _caption(pipeline)
-    binary_trees = corpus.tree_source if has_own_binary else "derived from the dependency trees"
+    dependency_trees = corpus.tree_source if has_heads else str(pipeline)
+    binary_trees = corpus.tree_source if corpus.has_binary_trees else "derived from the dependency trees"
     splits, targets = _number(corpus, {text: row for row, text in enumerate(texts)})
     manifest = Manifest(
         task=corpus.task,
@@ -96,15 +91,32 @@ def assemble(corpus: Corpus, tools: Tools, name: str | None, official: bool) -> 
         truncate=tools.truncate,
         dependency_trees=None if sentences.heads is None else dependency_trees,
         binary_trees=None if sentences.binary is None else binary_trees,
-        vectors=vector_source,
-        vectors_from_pipeline=from_pipeline,
-        spare_vectors=len(spare.words),
-        vector_size=vectors.shape[1],
+        vectors=vectors.source,
+        vectors_from_pipeline=vectors.from_pipeline,
+        spare_vectors=len(vectors.spare.words),
+        vector_size=vectors.table.shape[1],
         vocabulary_size=len(vocabulary),
-        coverage=float(found.mean()),
+        coverage=float(vectors.pretrained.mean()),
         sources=corpus.sources | checksums([tools.vector_file] if tools.vector_file else []),
     )
-    return Dataset(manifest, vocabulary, vectors, sentences, splits, targets), spare
+    return Dataset(manifest, vocabulary, vectors.table, sentences, splits, targets), vectors.spare
+
+
+def _vectors(vocabulary: list[str], corpus: Corpus, tools: Tools) -> _Vectors:
+    if tools.vector_file:
+        known, spare = read_vectors(tools.vector_file, vocabulary, tools.spare_words)
+        stem = tools.vector_file.inner_path.name.removesuffix(".txt").removesuffix(".vec")
+        return _Vectors(*look_up(vocabulary, known), stem, spare=spare)
+    if corpus.vectors and not tools.random_vectors:
+        return _Vectors(*look_up(vocabulary, corpus.vectors), "synthetic")
+    if not tools.random_vectors:
+        nlp, source = load_pipeline(tools.pipeline), str(identify(tools.pipeline))
+        if nlp.vocab.vectors.n_keys > _MOST_WORDS_TO_A_VECTOR * len(nlp.vocab.vectors):
+            log.warning(f"{source} shares each vector among many words. Its lg sibling gives better scores.")
+        if nlp.vocab.vectors_length:
+            return _Vectors(*look_up(vocabulary, nlp), source, from_pipeline=True)
+        log.warning(f"{source} has no word vectors, so all are random. For better scores, give --vectors.")
+    return _Vectors(*look_up(vocabulary, NO_VECTORS), None)
 
 
 def _key(text: Text, corpus: Corpus) -> Text:
@@ -143,11 +155,3 @@ def _number(corpus: Corpus, rows: dict[Text, int]) -> tuple[dict[str, Split], li
 
     splits = {name: split(examples) for name, examples in corpus.splits.items()}
     return splits, list(numbers) if corpus.task == "generation" else []
-
-
-def _caption(pipeline: PipelineId | None) -> str | None:
-    return f"{pipeline.name} {pipeline.version}" if pipeline else None
-
-
-def _without_endings(file: File) -> str:
-    return file.inner_path.name.removesuffix(".txt").removesuffix(".vec")

@@ -41,6 +41,9 @@ class Corpus:
     vectors: WordVectors | None = None
     sources: dict[str, str] = field(default_factory=dict)
 
+    def examples(self) -> Iterator[Example]:
+        return (example for examples in self.splits.values() for example in examples)
+
 
 @contextmanager
 def at(place: str) -> Iterator[None]:

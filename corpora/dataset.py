@@ -22,6 +22,9 @@ class PipelineId(BaseModel, frozen=True):
     name: str  # "en_core_web_lg" or "blank:de", never a path
     version: str
 
+    def __str__(self) -> str:
+        return f"{self.name} {self.version}"
+
 
 class Manifest(Record):
     """What a dataset is and where it came from."""

@@ -49,7 +49,7 @@ def fetch(source: str, mirrors: Sequence[Mirror]) -> Path:
         try:
             return Path(pooch.retrieve(mirror.url, mirror.sha256, mirror.name, folder, downloader=_download))
         except requests.HTTPError as error:
-            failures.append(f"{mirror.url} (status {error.response.status_code})")
+            failures.append(f"{mirror.url} ({error})")
         except requests.RequestException:
             failures.append(f"{mirror.url} (no answer, or cut short)")
         except ValueError:
@@ -59,7 +59,8 @@ def fetch(source: str, mirrors: Sequence[Mirror]) -> Path:
 
 def _download(url: str, scratch: str, _cache: object) -> None:
     with requests.get(url, stream=True, timeout=_TIMEOUT_SECONDS) as response:
-        response.raise_for_status()
+        if not response.ok:
+            raise requests.HTTPError(f"status {response.status_code}")
         size = int(response.headers.get("Content-Length", 0)) or None
         with progress("Downloading", size) as advance, Path(scratch).open("wb") as file:
             for piece in response.iter_content(1 << 16):

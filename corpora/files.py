@@ -15,8 +15,10 @@ from typing import IO, cast
 import charset_normalizer
 
 from ..core.errors import UserError
+from ..core.progress import log
 from ..core.workspace import PathLike
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _TAR_ENDINGS = (".tar", ".tgz", ".tar.gz")
 
 
@@ -53,11 +55,14 @@ class File:
     def text(self) -> str:
         """All of it, with plain line ends."""
         with self.open() as stream:
+            # The default threshold takes a file of capitals and accents for noise.
             match = charset_normalizer.from_bytes(
-                stream.read(), cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
+                stream.read(), threshold=1.0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
             ).best()
         if match is None:
             raise UserError(f"{self} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+        if match.encoding == "cp1252":
+            log.warning(f"{self} is read as Windows-1252. Unless it is Western European, save it as UTF-8.")
         return io.StringIO(str(match), newline=None).read()
 
     def lines(self) -> Iterator[tuple[str, str]]:
@@ -68,6 +73,9 @@ class File:
                     yield self.place(number), line.rstrip("\n")
             except UnicodeDecodeError:
                 raise UserError(f"{self} is not UTF-8 text.") from None
+
+    def filled_lines(self) -> Iterator[tuple[str, str]]:
+        return ((place, line) for place, line in self.lines() if line.strip())
 
     def place(self, line: int) -> str:
         return f"{self}, line {line}"
@@ -102,17 +110,32 @@ def one_file(where: PathLike) -> File:
     return files[0]
 
 
-def matching(files: Sequence[File], pattern: str) -> list[File]:
-    """The files whose paths end in this pattern, such as `train/*.toks`, in any case."""
-    return [file for file in files if PurePosixPath(str(file.inner_path).lower()).match(pattern.lower())]
+class Files:
+    """The files under some folders and archives, among which a reader finds those of its corpus."""
 
+    def __init__(self, places: Sequence[PathLike]) -> None:
+        self._places = places
+        self._files = [file for place in places for file in files_in(place)]
+        self._found: list[File] = []
 
-def find(files: Sequence[File], pattern: str) -> File:
-    if found := matching(files, pattern):
+    def matching(self, pattern: str) -> list[File]:
+        """The files whose paths end in this pattern, such as `train/*.toks`, in any case."""
+        return [
+            file for file in self._files if PurePosixPath(str(file.inner_path).lower()).match(pattern.lower())
+        ]
+
+    def find(self, pattern: str) -> File:
+        found = self.matching(pattern)
+        if not found:
+            raise UserError(f"There is no {pattern} in {', '.join(map(str, self._places))}.")
+        if len(found) > 1:
+            log.warning(f"{len(found)} files match {pattern}. Reading {found[0]}.")
+        self._found.append(found[0])
         return found[0]
-    raise UserError(
-        f"Found no {pattern} among the files given. Point --from at the folder or archive with it."
-    )
+
+    def checksums(self) -> dict[str, str]:
+        """Those of the files that were found."""
+        return checksums(self._found)
 
 
 def sha256(path: Path) -> str:

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import loky
 import numpy as np
@@ -20,6 +20,7 @@ from .corpus import Text
 from .dataset import Manifest
 from .entity_tags import TAG, Tags, insert_tags
 from .pipelines import load_pipeline
+from .table import single_spaced
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
@@ -36,13 +37,14 @@ _BYTES_FOR_A_PROCESS = 1_500_000_000
 
 
 def tidy(text: str) -> str:
-    """Text with single spaces and composed accents, however it was typed."""
-    return " ".join(_RUN.findall(unicodedata.normalize("NFC", text)))
+    """Raw text as the tokenizer gets it."""
+    return " ".join(_RUN.findall(single_spaced(text)))
 
 
 def given_tokens(text: str) -> tuple[str, ...]:
     """The tokens of a text that is already split. A no-break space stays inside its token."""
-    return tuple(map(unescape, _GIVEN_TOKEN.findall(unicodedata.normalize("NFC", text))))
+    tokens = _GIVEN_TOKEN.findall(unicodedata.normalize("NFC", text))
+    return tuple(unescape(token) for token in tokens if not token.isspace())
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,8 @@ class Parser:
         if isinstance(text, Tree):
             if len(text.words) > (limit := self.truncate or MAX_TOKENS):
                 raise UserError(f"The tree has {len(text.words):,} words, over the limit of {limit:,}.")
+            if not (text.words and all(map(str.strip, text.words))):
+                raise UserError("The tree has a blank in place of a word.")
         elif not (TAG.sub("", text) if self.entity_tags else text).strip():
             raise UserError("The text has no words.")
         elif not self.truncate and len(text) > MAX_TOKENS and self._is_too_long(text):
@@ -158,7 +162,7 @@ def _restrict_breaks(doc: "Doc") -> "Doc":
     from spacy.pipeline import Sentencizer
 
     undecided, forbidden = 0, -1
-    starts = np.where(Sentencizer().predict([doc])[0], undecided, forbidden)
+    starts: Any = np.where(Sentencizer().predict([doc])[0], undecided, forbidden)
     starts[0] = 1
     return doc.from_array(["SENT_START"], starts.astype(np.uint64))
 

@@ -30,7 +30,7 @@ _UNUSED = [
 ]
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=4)
 def load_pipeline(name: str) -> "Language":
     """A pipeline by package name, by folder, or as `blank:de`. A missing one of spaCy's own is installed."""
     import spacy
@@ -40,7 +40,7 @@ def load_pipeline(name: str) -> "Language":
         _install(name)
     try:
         return spacy.load(folder if (folder / "config.cfg").is_file() else name, exclude=_UNUSED)
-    except (OSError, ImportError, ValueError, AttributeError) as error:
+    except (OSError, ImportError, ValueError, AttributeError, TypeError) as error:
         reason = str(error).strip().partition("\n")[0]
         raise UserError(f"spaCy cannot load the pipeline {name!r}: {reason}") from error
 

@@ -1,17 +1,25 @@
 """`prepare`: from a corpus's name, or from a user's files, to a stored dataset."""
 
+import math
 from dataclasses import replace
+from typing import cast, get_args
 
 from ..core.errors import UserError, unknown
 from ..core.workspace import PathLike, Workspace, check_name
 from .assemble import Tools, assemble
 from .builtin import BUILTINS
+from .columns import Column, Columns
+from .corpus import Corpus
+from .dataset import SPLITS, Task
 from .download import fetch
-from .files import checksums, files_in, one_file
+from .files import Files, one_file
+from .labels import settle_labels
+from .own import read_own
+from .parsing import MAX_TOKENS
 from .pipelines import DEFAULT_PIPELINE
-from .splitting import note_overlap, sample
+from .splitting import note_overlap, sample, with_hashed_splits
 from .store import Prepared, save_dataset
-from .vector_files import SPARE_WORDS
+from .vector_files import SPARE_WORDS, vector_size
 
 
 def prepare(
@@ -20,28 +28,124 @@ def prepare(
     source: PathLike | None = None,
     pipeline: PathLike = DEFAULT_PIPELINE,
     vectors: PathLike | None = None,
+    spare_vectors: int | None = SPARE_WORDS,
     save_as: str | None = None,
     limit: int | None = None,
+    truncate: int | None = None,
+    task: str | None = None,
+    train: PathLike | None = None,
+    dev: PathLike | None = None,
+    test: PathLike | None = None,
+    text: Column | None = None,
+    text_b: Column | None = None,
+    label: Column | None = None,
+    group: Column | None = None,
+    header: bool = True,
+    sheet: str | None = None,
+    pretokenized: bool = False,
+    score_range: tuple[float, float] | None = None,
     workspace: PathLike | None = None,
 ) -> Prepared:
-    """Read, parse and store a built-in corpus."""
+    """Read, parse and store a dataset, so that it can be trained on.
+
+        prepare("sick")
+        prepare("reviews", task="classification", train="reviews.csv", text="review", label="stars")
+
+    Args:
+        name: A built-in corpus or, with `train`, a name for your own data.
+        source: A folder, archive or file that holds the built-in corpus, in place of a download.
+        pipeline: The spaCy pipeline: a package, a folder, or a language with no parser, as "blank:de".
+        vectors: A GloVe, word2vec or fastText text file, or "none" for random vectors.
+            By default they are the pipeline's.
+        spare_vectors: How many of that file's other words to keep for new text. None keeps all.
+        save_as: The name to store it under, if not `name`.
+        limit: Keep a seeded sample of at most this many examples in each split.
+        truncate: Keep only the first so many tokens of each text.
+        task: "relatedness", "classification", "pair-classification" or "generation".
+        train, dev, test: Your files. A missing dev or test split is drawn from the training file.
+        text, text_b, label: Their columns, by name or by number from 1. Usual names are found.
+        group: A column whose equal values must stay in one split.
+        header: Whether the files have a row of column names.
+        sheet: The sheet of a workbook, if several fit.
+        pretokenized: Split the texts at spaces only.
+        score_range: The ends of a relatedness scale. By default, the whole numbers around the scores.
+        workspace: Where datasets are kept. By default `$TREELSTM_WORKSPACE`, else `./workspace`.
+
+    Raises:
+        UserError: If an argument or a file cannot be used. Nothing is stored then.
+    """
     store = Workspace.at(workspace)
-    if name not in BUILTINS:
-        raise unknown("corpus", name, BUILTINS)
+    paths = {split: path for split, path in zip(SPLITS, (train, dev, test), strict=True) if path is not None}
+    columns = Columns(text, text_b, label, group, header, sheet)
+    is_own = bool(paths or task or columns != Columns() or score_range)
+    if not is_own and name not in BUILTINS:
+        raise UserError(f"{unknown('corpus', name, BUILTINS)} For your own data, give --task and --train.")
     stored_name = check_name("dataset", save_as or name)
-    builtin = BUILTINS[name]
-    paths = [source] if source else [fetch(builtin.cache, mirrors) for mirrors in builtin.downloads]
-    files = [file for path in paths for file in files_in(path)]
-    corpus = replace(builtin.read(files), sources=checksums(files))
-    if not corpus.classes and corpus.task.endswith("classification"):
-        corpus = replace(corpus, classes=sorted({str(each.label) for each in corpus.splits["train"]}))
+    _check_numbers(limit, truncate, spare_vectors, score_range)
+    vector_file = None if vectors is None or str(vectors).lower() == "none" else one_file(vectors)
+    if vector_file:
+        vector_size(vector_file)
+
+    if is_own:
+        corpus = read_own(paths, _own_task(task, train, source, score_range), columns)
+        corpus = replace(corpus, score_range=score_range)
+    else:
+        corpus = _read_builtin(name, source)
+    corpus = settle_labels(corpus)
+    splits = with_hashed_splits(corpus.splits)
     if limit is not None:
-        if limit < 1:
-            raise UserError("--limit must be at least 1.")
-        corpus = replace(corpus, splits={split: sample(rows, limit) for split, rows in corpus.splits.items()})
-    note_overlap(corpus.splits)
-    vector_file = None if vectors in (None, "none") else one_file(vectors)
-    tools = Tools(str(pipeline), vector_file, vectors == "none", SPARE_WORDS, None)
-    official = tuple(map(len, corpus.splits.values())) == builtin.sizes
-    dataset, spare = assemble(corpus, tools, name, official)
+        splits = {split: sample(examples, limit) for split, examples in splits.items()}
+    note_overlap(splits)
+
+    dataset, spare = assemble(
+        replace(corpus, splits=splits, pretokenized=pretokenized or corpus.pretokenized),
+        Tools(str(pipeline), vector_file, vectors is not None and not vector_file, spare_vectors, truncate),
+        name=None if is_own else name,
+        official=not (is_own or truncate) and tuple(map(len, splits.values())) == BUILTINS[name].sizes,
+    )
     return save_dataset(store, stored_name, dataset, spare if spare.words else None)
+
+
+def _read_builtin(name: str, source: PathLike | None) -> Corpus:
+    builtin = BUILTINS[name]
+    if source is None and builtin.needs_source:
+        raise UserError(
+            f"{name} has no public corpus. Give the folder with its JSON Lines files with --from."
+        )
+    if source is not None and not (builtin.downloads or builtin.needs_source):
+        raise UserError(f"{name} is generated, not read. Drop --from.")
+    files = Files([source] if source else [fetch(builtin.cache, mirrors) for mirrors in builtin.downloads])
+    return replace(builtin.read(files), sources=files.checksums())
+
+
+def _own_task(
+    task: str | None, train: PathLike | None, source: PathLike | None, score_range: tuple[float, float] | None
+) -> Task:
+    tasks = get_args(Task)
+    if train is None:
+        raise UserError("--task and the options for columns describe your own files. Give one with --train.")
+    if source is not None:
+        raise UserError("--from is for a built-in corpus and --train for your own data. Give one of them.")
+    if task is None:
+        raise UserError(f"Say what to learn from {train} with --task: {', '.join(tasks)}.")
+    if task not in tasks:
+        raise unknown("task", task, tasks)
+    if score_range and task != "relatedness":
+        raise UserError("--score-range is only for --task relatedness.")
+    return cast(Task, task)
+
+
+def _check_numbers(
+    limit: int | None,
+    truncate: int | None,
+    spare_vectors: int | None,
+    score_range: tuple[float, float] | None,
+) -> None:
+    if limit is not None and limit < 1:
+        raise UserError("--limit must be at least 1.")
+    if truncate is not None and not 1 <= truncate <= MAX_TOKENS:
+        raise UserError(f"--truncate must be from 1 to {MAX_TOKENS:,}.")
+    if spare_vectors is not None and spare_vectors < 0:
+        raise UserError("--spare-vectors cannot be negative.")
+    if score_range and not -math.inf < score_range[0] < score_range[1] < math.inf:
+        raise UserError("--score-range takes the lowest score and then the highest, as in: --score-range 0 5")

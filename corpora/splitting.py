@@ -11,8 +11,8 @@ from .corpus import Example, Splits, Text
 from .dataset import SPLITS
 from .parsing import tidy
 
-HELD_OUT_SHARE = 0.1
-
+_HELD_OUT_SHARE = 0.1
+_HARMLESS_OVERLAP = 0.05
 _SEED = 0
 
 
@@ -40,7 +40,7 @@ def with_hashed_splits(given: Splits) -> Splits:
     """
     missing = [split for split in SPLITS if split not in given]
     if not missing:
-        return given
+        return {split: given[split] for split in SPLITS}
     train = given["train"]
     draws = [int(digest(_SEED, example.group or _content(example)), 16) / 16**16 for example in train]
     if len(set(draws)) <= len(missing):
@@ -50,9 +50,9 @@ def with_hashed_splits(given: Splits) -> Splits:
         )
     # In a tiny file a tenth may catch nothing, so each split takes at least its outermost draw.
     inner = sorted(set(draws))
-    dev_up_to = min(max(HELD_OUT_SHARE, inner[0]), inner[-1 - len(missing)]) if "dev" in missing else -1.0
+    dev_up_to = min(max(_HELD_OUT_SHARE, inner[0]), inner[-1 - len(missing)]) if "dev" in missing else -1.0
     above = [draw for draw in inner if draw > dev_up_to]
-    test_from = max(min(1 - HELD_OUT_SHARE, above[-1]), above[1]) if "test" in missing else 2.0
+    test_from = max(min(1 - _HELD_OUT_SHARE, above[-1]), above[1]) if "test" in missing else 2.0
     drawn: Splits = {split: [] for split in ("train", *missing)}
     for example, draw in zip(train, draws, strict=True):
         drawn["dev" if draw <= dev_up_to else "test" if draw >= test_from else "train"].append(example)
@@ -65,7 +65,9 @@ def note_overlap(splits: Splits) -> None:
     seen = {_content(example) for example in splits["train"]}
     repeats = Counter(split for split in SPLITS[1:] for example in splits[split] if _content(example) in seen)
     for split, count in repeats.items():
-        log.warning(f"Also in the training split: {count:,} of the {len(splits[split]):,} {split} examples.")
+        size = len(splits[split])
+        say = log.warning if count > _HARMLESS_OVERLAP * size else log.info
+        say(f"{count:,} of the {size:,} {split} examples also occur in the training split.")
 
 
 def _content(example: Example) -> tuple[str, ...]:

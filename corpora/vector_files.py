@@ -15,6 +15,21 @@ from .store import WordVectors
 SPARE_WORDS = 200_000
 
 
+class _Collected:
+    """Vectors in one growing buffer, which takes no more memory than the finished table."""
+
+    def __init__(self) -> None:
+        self.words: dict[str, None] = {}
+        self._numbers = bytearray()
+
+    def add(self, word: str, vector: NDArray[np.float32]) -> None:
+        self.words[word] = None
+        self._numbers += vector.tobytes()
+
+    def table(self, size: int) -> WordVectors:
+        return WordVectors(list(self.words), np.frombuffer(self._numbers, np.float32).reshape(-1, size))
+
+
 def vector_size(file: File) -> int:
     """The width of a file's vectors. This reads one line, so a wrong file is refused at once."""
     with file.open() as stream:
@@ -26,7 +41,7 @@ def vector_size(file: File) -> int:
         raise UserError(
             f"{file} is not a text file of word vectors, with a word and its numbers on each line."
         )
-    return min(size, int(first[1])) if _is_header(first) else size
+    return int(first[1]) if _is_header(first) else size
 
 
 def read_vectors(
@@ -38,14 +53,13 @@ def read_vectors(
     """
     size = vector_size(file)
     wanted = set(vocabulary)
-    known: dict[str, NDArray[np.float32]] = {}
-    spare: dict[str, NDArray[np.float32]] = {}
+    known, spare = _Collected(), _Collected()
     with file.open() as stream, progress("Reading vectors"):
         first = stream.readline().removeprefix(codecs.BOM_UTF8)
         lines = enumerate(chain([first], stream), 1)
         for number, line in islice(lines, _is_header(first.split()), None):
-            has_room = spare_words is None or len(spare) < spare_words
-            if not has_room and len(known) == len(wanted):
+            has_room = spare_words is None or len(spare.words) < spare_words
+            if not has_room and len(known.words) == len(wanted):
                 break
             if not (line := line.rstrip()):
                 continue
@@ -54,9 +68,9 @@ def read_vectors(
             spelling = line[: line.index(b" ")] if plain else line.rsplit(None, size)[0]
             word = spelling.decode(errors="replace")
             kept = known if word in wanted else spare
-            if word not in kept and (kept is known or has_room):
-                kept[word] = _numbers(line[len(spelling) :], size, file.place(number))
-    return _table(known, size), _table(spare, size)
+            if word not in kept.words and (kept is known or has_room):
+                kept.add(word, _numbers(line[len(spelling) :], size, file.place(number)))
+    return known.table(size), spare.table(size)
 
 
 def _numbers(text: bytes, size: int, place: str) -> NDArray[np.float32]:
@@ -68,10 +82,6 @@ def _numbers(text: bytes, size: int, place: str) -> NDArray[np.float32]:
     except ValueError:
         pass
     raise UserError(f"{place}: expected a word and {size} finite numbers. Is the file damaged or cut short?")
-
-
-def _table(vectors: dict[str, NDArray[np.float32]], size: int) -> WordVectors:
-    return WordVectors(list(vectors), np.array(list(vectors.values()), np.float32).reshape(-1, size))
 
 
 def _is_header(fields: list[bytes]) -> bool:

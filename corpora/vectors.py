@@ -34,7 +34,7 @@ def look_up(
     size = source.vectors.shape[1]
     vectors = np.empty((len(words), size), np.float32)
     vectors[found] = source.vectors[rows[found]]
-    for missing in np.flatnonzero(~found):
+    for missing in np.flatnonzero(~found).tolist():
         vectors[missing] = _noise(words[missing], size)
     return vectors, found
 
@@ -59,4 +59,4 @@ def _from_pipeline(words: Sequence[str], nlp: "Language") -> WordVectors:
 def _noise(word: str, size: int) -> NDArray[np.float64]:
     # SHAKE stretches a word to any number of bytes, the same on every machine and with every NumPy.
     draws = np.frombuffer(hashlib.shake_128(word.encode()).digest(4 * size), "<u4")
-    return (draws / 2**31 - 1) * _NOISE
+    return np.asarray((draws / 2**31 - 1) * _NOISE)

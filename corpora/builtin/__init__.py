@@ -1,6 +1,6 @@
 """The corpora that `prepare` knows by name."""
 
-from . import demo, multi30k, sick, sst, wsr
+from . import demo, multi30k, shi, sick, snli, sst, topics, wsr
 
 BUILTINS = {
     "demo": demo.DEMO,
@@ -9,6 +9,11 @@ BUILTINS = {
     "sst": sst.FINE_GRAINED,
     "sst-binary": sst.BINARY,
     "wsr": wsr.WSR,
+    "snli": snli.SNLI,
+    "ag-news": topics.AG_NEWS,
+    "dbpedia": topics.DBPEDIA,
     "multi30k": multi30k.TRANSLATION,
     "multi30k-autoencoder": multi30k.AUTOENCODER,
+    "conjunction": shi.CONJUNCTION,
+    "paraphrase": shi.PARAPHRASE,
 }

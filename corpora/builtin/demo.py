@@ -5,14 +5,14 @@ words, and the score falls with every edit. Swapping the two actors keeps the wo
 """
 
 import random
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...core.trees import ROOT, Tree
 from ..corpus import Corpus, Example
-from ..files import File
+from ..files import Files
 from ..store import WordVectors
 from .entry import Builtin
 
@@ -43,7 +43,7 @@ class _Scene:
     negated: bool
 
 
-def generate(_files: Sequence[File]) -> Corpus:
+def generate(_files: Files) -> Corpus:
     rng = random.Random(0)
     pairs: dict[frozenset[Tree], Example] = {}
     while len(pairs) < sum(_SIZES.values()):
@@ -108,7 +108,7 @@ def _vectors(rng: random.Random) -> WordVectors:
     def draw(spread: float) -> list[float]:
         return [rng.gauss(0, spread) for _ in range(_VECTOR_SIZE)]
 
-    vectors = {}
+    vectors: dict[str, NDArray[np.float64]] = {}
     for meanings in _CHOICES.values():
         kind = draw(0.2)
         for meaning in meanings:

@@ -1,12 +1,12 @@
 """Multi30k (Elliott et al. 2016): English image captions and their German translations."""
 
-from collections.abc import Sequence
 from functools import partial
 
 from ..corpus import Corpus, Example
 from ..download import GITHUB, Mirror
-from ..files import File, find
-from .entry import Builtin, parallel_lines
+from ..files import Files
+from .entry import Builtin
+from .layouts import parallel_lines
 
 _STEMS = {"train": "train", "dev": "val", "test": "test_2016_flickr"}
 _SIZES = (29000, 1014, 1000)
@@ -21,9 +21,9 @@ _CHECKSUMS = {
 }
 
 
-def read(files: Sequence[File], target_language: str) -> Corpus:
+def read(files: Files, target_language: str) -> Corpus:
     def examples(stem: str) -> list[Example]:
-        sides = [find(files, f"{stem}.{language}") for language in ("en", target_language)]
+        sides = [files.find(f"{stem}.{language}") for language in ("en", target_language)]
         return [
             Example((source,), target.strip(), place)
             for place, (source, target) in parallel_lines(sides)

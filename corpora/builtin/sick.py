@@ -1,6 +1,6 @@
 """SICK (Marelli et al. 2014): sentence pairs, each with a relatedness score and an entailment label."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from ...core.errors import UserError
@@ -9,14 +9,16 @@ from ...core.trees import Tree
 from ..corpus import Corpus, Example, Splits, at
 from ..dataset import SPLITS
 from ..download import GITHUB, Mirror
-from ..files import File, find, matching
+from ..files import File, Files
 from ..given_trees import binary_from_parents, integers
-from ..labels import read_score
+from ..labels import score_in
 from ..parsing import given_tokens
-from .entry import Builtin, parallel_lines
+from .entry import Builtin
+from .layouts import parallel_lines
+from .snli import ENTAILMENT_CLASSES
 
 _FILES = {"train": "SICK_train.txt", "dev": "SICK_trial.txt", "test": "SICK_test_annotated.txt"}
-_SEMEVAL_SETS = {"TRAIN": "train", "TRIAL": "dev", "TEST": "test"}
+_SEMEVAL_SETS = {"train": "TRAIN", "dev": "TRIAL", "test": "TEST"}
 _COPY = f"{GITHUB}/brmson/dataset-sts/e1d3375f5b3bc24f21aa4e46f96eb379e9fc1081/data/sts/sick2014"
 _PUBLISHER = "https://alt.qcri.org/semeval2014/task1/data/uploads"
 _CHECKSUMS = {  # of the copy, and of the publisher's archive
@@ -35,8 +37,8 @@ _CHECKSUMS = {  # of the copy, and of the publisher's archive
 }
 
 
-def read_relatedness(files: Sequence[File]) -> Corpus:
-    if matching(files, "train/a.toks"):
+def read_relatedness(files: Files) -> Corpus:
+    if files.matching("train/a.toks"):
         corpus = Corpus(
             "relatedness",
             {split: list(_parsed_pairs(files, split)) for split in SPLITS},
@@ -46,51 +48,59 @@ def read_relatedness(files: Sequence[File]) -> Corpus:
         )
     else:
         corpus = Corpus("relatedness", _pairs(files, "relatedness_score"))
-    scored = {
-        split: [replace(each, label=read_score(str(each.label), each.place)) for each in examples]
-        for split, examples in corpus.splits.items()
-    }
+    scored = {split: list(map(_scored, examples)) for split, examples in corpus.splits.items()}
     return replace(corpus, splits=scored, score_range=(1, 5))
 
 
-def read_entailment(files: Sequence[File]) -> Corpus:
-    classes = ["contradiction", "neutral", "entailment"]
-    return Corpus("pair-classification", _pairs(files, "entailment_judgment"), classes)
+def read_entailment(files: Files) -> Corpus:
+    return Corpus("pair-classification", _pairs(files, "entailment_judgment"), ENTAILMENT_CLASSES)
 
 
-def _pairs(files: Sequence[File], label: str) -> Splits:
+def _scored(example: Example) -> Example:
+    if (score := score_in(str(example.label))) is None:
+        raise UserError(f"{example.place}: the score {example.label!r} is not a number.")
+    return replace(example, label=score)
+
+
+def _pairs(files: Files, label: str) -> Splits:
     """The three SemEval files, or the one-file release, which names each row's split."""
-    splits: Splits = {split: [] for split in SPLITS}
-    one_file = not matching(files, _FILES["train"]) and matching(files, "SICK.txt")
-    for split, file in [("", one_file[0])] if one_file else [(s, find(files, n)) for s, n in _FILES.items()]:
-        lines = file.lines()
-        header = next(lines, ("", ""))[1].replace("entailment_label", "entailment_judgment").split("\t")
-        for place, line in filter(lambda entry: entry[1].strip(), lines):
-            try:
-                row = dict(zip(header, line.split("\t"), strict=True))
-                example = Example((row["sentence_A"], row["sentence_B"]), row[label].lower(), place)
-                splits[split or _SEMEVAL_SETS[row["SemEval_set"]]].append(example)
-            except (KeyError, ValueError):
-                raise UserError(f"{place} does not have the tab-separated columns of SICK.") from None
-    if one_file:
-        sizes = " / ".join(f"{len(examples):,}" for examples in splits.values())
-        log.warning(f"The split of SICK.txt ({sizes}) is not the paper's (4,500 / 500 / 4,927).")
+    if files.matching(_FILES["train"]) or not files.matching("SICK.txt"):
+        return {split: list(_rows(files.find(name), label)) for split, name in _FILES.items()}
+    rows = list(_rows(files.find("SICK.txt"), label))
+    splits = {split: [row for row in rows if row.group == name] for split, name in _SEMEVAL_SETS.items()}
+    sizes = " / ".join(f"{len(examples):,}" for examples in splits.values())
+    if sum(map(len, splits.values())) < len(rows):
+        raise UserError("Every row of SICK.txt needs TRAIN, TRIAL or TEST in its SemEval_set column.")
+    log.warning(f"The split of SICK.txt ({sizes}) is not the paper's (4,500 / 500 / 4,927).")
     return splits
 
 
-def _parsed_pairs(files: Sequence[File], split: str) -> Iterator[Example]:
+def _rows(file: File, label: str) -> Iterator[Example]:
+    lines = file.filled_lines()
+    header = next(lines, ("", ""))[1].replace("entailment_label", "entailment_judgment").split("\t")
+    for place, line in lines:
+        cells = line.split("\t")
+        row = dict(zip(header, cells, strict=False))
+        if len(cells) != len(header) or not row.keys() >= {"sentence_A", "sentence_B", label}:
+            raise UserError(f"{place} does not have the tab-separated columns of SICK.")
+        yield Example(
+            (row["sentence_A"], row["sentence_B"]), row[label].lower(), place, row.get("SemEval_set")
+        )
+
+
+def _parsed_pairs(files: Files, split: str) -> Iterator[Example]:
     """The layout that the scripts of Tai et al. write."""
     sides = [_parsed_sentences(files, f"{split}/{side}") for side in "ab"]
-    scores = find(files, f"{split}/sim.txt")
-    lines = list(parallel_lines([scores, *(find(files, f"{split}/{side}.toks") for side in "ab")]))
+    scores = files.find(f"{split}/sim.txt")
+    lines = list(parallel_lines([scores, *(files.find(f"{split}/{side}.toks") for side in "ab")]))
     for (place, (score, *_)), *pair in zip(lines, *sides, strict=True):
         yield Example(tuple(pair), score, place)
 
 
-def _parsed_sentences(files: Sequence[File], stem: str) -> Iterator[Tree]:
-    needed = [find(files, f"{stem}.{ending}") for ending in ("toks", "parents", "cparents")]
+def _parsed_sentences(files: Files, stem: str) -> Iterator[Tree]:
+    needed = [files.find(f"{stem}.{ending}") for ending in ("toks", "parents", "cparents")]
     for place, (tokens, heads, parents, *relations) in parallel_lines(
-        needed + matching(files, f"{stem}.rels")
+        needed + files.matching(f"{stem}.rels")
     ):
         with at(place):
             words = given_tokens(tokens)

@@ -8,7 +8,7 @@ from ...core.trees import ROOT, Tree
 from ..corpus import Corpus, Example, at
 from ..dataset import SPLITS
 from ..download import GITHUB, Mirror
-from ..files import File, find
+from ..files import File, Files
 from .entry import Builtin
 
 _FIVE = ["very negative", "negative", "neutral", "positive", "very positive"]
@@ -20,11 +20,11 @@ _FOLDERS = [
 ]
 
 
-def read_fine_grained(files: Sequence[File]) -> Corpus:
+def read_fine_grained(files: Files) -> Corpus:
     return _read(files, _FIVE)
 
 
-def read_binary(files: Sequence[File]) -> Corpus:
+def read_binary(files: Files) -> Corpus:
     """Neutral sentences are dropped, but neutral phrases are still trained on."""
     corpus = _read(files, [name.removeprefix("very ") for name in _FIVE])
     splits = {
@@ -34,8 +34,8 @@ def read_binary(files: Sequence[File]) -> Corpus:
     return replace(corpus, splits=splits, sentence_classes=[0, 2])
 
 
-def _read(files: Sequence[File], names: Sequence[str]) -> Corpus:
-    splits = {split: list(_examples(find(files, f"{split}.txt"), names)) for split in SPLITS}
+def _read(files: Files, names: Sequence[str]) -> Corpus:
+    splits = {split: list(_examples(files.find(f"{split}.txt"), names)) for split in SPLITS}
     classes = list(dict.fromkeys(names))
     return Corpus(
         "classification", splits, classes, node_labels=True, has_binary_trees=True, tree_source="gold"
@@ -44,9 +44,7 @@ def _read(files: Sequence[File], names: Sequence[str]) -> Corpus:
 
 def _examples(file: File, names: Sequence[str]) -> Iterator[Example]:
     name_of: dict[str | None, str] = {str(digit): name for digit, name in enumerate(names)}
-    for place, line in file.lines():
-        if not line.strip():
-            continue
+    for place, line in file.filled_lines():
         with at(place):
             tree = Tree.from_brackets(line, labelled=True)
             if not (tree.binary and tree.labels and name_of.keys() >= set(tree.labels)):

@@ -1,12 +1,12 @@
 """Word-level semantic relations: SemEval-2010 Task 8 (Hendrickx et al. 2010), with the direction ignored."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from ...core.errors import UserError
 from ..corpus import Corpus, Example
 from ..download import GITHUB, Mirror
-from ..files import File, find
+from ..files import File, Files
 from ..splitting import with_stratified_dev
 from .entry import Builtin
 
@@ -19,14 +19,14 @@ _FOLDERS = [
 ]
 
 
-def read(files: Sequence[File]) -> Corpus:
-    train, test = (list(_examples(find(files, name))) for name in ("TRAIN_FILE.TXT", "TEST_FILE_FULL.TXT"))
+def read(files: Files) -> Corpus:
+    train, test = (list(_examples(files.find(name))) for name in ("TRAIN_FILE.TXT", "TEST_FILE_FULL.TXT"))
     return Corpus("classification", with_stratified_dev(train, test, _SIZES[1]), entity_tags=True)
 
 
 def _examples(file: File) -> Iterator[Example]:
     """Each record is a numbered sentence in quotes, a line with its relation, and a comment."""
-    lines = (entry for entry in file.lines() if entry[1].strip() and not entry[1].startswith("Comment"))
+    lines = (entry for entry in file.filled_lines() if not entry[1].startswith("Comment"))
     for place, line in lines:
         sentence = re.fullmatch(r'\d+\t"(.*)"\s*', line)
         relation = re.fullmatch(r"([A-Za-z-]+)(\(e\d,e\d\))?\s*", next(lines, ("", ""))[1])
