@@ -1,0 +1,57 @@
+import hashlib
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from treelstm.core.errors import UserError
+from treelstm.corpora.download import Mirror, fetch
+
+CONTENT = b"a corpus\n" * 100
+FAULTS = ["missing", "page", "short"]
+
+
+class Publisher(BaseHTTPRequestHandler):
+    def do_GET(self):
+        kind = self.path.split("/")[1]
+        body = b"<html>Please sign in</html>" if kind == "page" else CONTENT
+        self.send_response(404 if kind == "missing" else 200)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body[:50] if kind == "short" else body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def mirrors(tmp_path, monkeypatch):
+    monkeypatch.setenv("TREELSTM_DATA", str(tmp_path / "cache"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with HTTPServer(("127.0.0.1", 0), Publisher) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        address, checksum = f"http://127.0.0.1:{server.server_port}", hashlib.sha256(CONTENT).hexdigest()
+        yield lambda *kinds: [Mirror(f"{address}/{kind}/corpus.txt", checksum) for kind in kinds]
+        server.shutdown()
+
+
+def test_a_failing_mirror_gives_way_to_the_next_and_a_cached_file_needs_none(mirrors):
+    path = fetch("corpus", mirrors(*FAULTS, "good"))
+    assert path.read_bytes() == CONTENT
+    assert list(path.parent.iterdir()) == [path]
+    assert fetch("corpus", mirrors("missing")) == path
+
+
+def test_when_all_fail_the_message_has_the_addresses_and_the_folder(mirrors, tmp_path):
+    with pytest.raises(UserError, match=r"missing/.*404.*page/.*checksum.*short/.*cut short") as error:
+        fetch("corpus", mirrors(*FAULTS))
+    folder = tmp_path / "cache" / "corpus"
+    assert str(folder) in str(error.value)
+    assert not list(folder.iterdir())
+
+
+def test_a_damaged_file_in_the_cache_is_refused_and_left_alone(mirrors, write):
+    path = write("cache/corpus/corpus.txt", "my own edits")
+    with pytest.raises(UserError, match="checksum differs"):
+        fetch("corpus", mirrors("good"))
+    assert path.read_text() == "my own edits"

@@ -1,0 +1,244 @@
+import csv
+import gzip
+import io
+import json
+from contextlib import suppress
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from treelstm.core.errors import UserError
+from treelstm.corpora.columns import Columns
+from treelstm.corpora.delimited import read_delimited
+from treelstm.corpora.examples import read_examples
+from treelstm.corpora.files import File
+from treelstm.corpora.formats import read_tables
+
+HEADER = ("sentence1", "sentence2", "score")
+ROWS = [
+    ("The café is naïve, but fine", 'He said "no"', 3.5),
+    ("NA", "null", 1.0),
+    ("007", "None", 4.25),
+    ("It’s €5; too much", "a | b", 2.0),
+]
+FRAME = pd.DataFrame(ROWS, columns=HEADER)
+CLEAN = FRAME.to_csv(index=False, lineterminator="\n")
+JSON_LINES = FRAME.to_json(orient="records", lines=True)
+
+
+def read(path, task="relatedness", **columns):
+    return [(*example.texts, example.label) for example in read_examples(path, task, Columns(**columns))]
+
+
+def workbook(**sheets):
+    buffer = io.BytesIO()
+    with pd.ExcelWriter(buffer) as writer:
+        for name, rows in sheets.items():
+            pd.DataFrame(rows).to_excel(writer, sheet_name=name, index=False, header=False)
+    return buffer.getvalue()
+
+
+SAVED = {
+    "clean.csv": CLEAN,
+    "bom.csv": CLEAN.encode("utf-8-sig"),
+    "utf16.txt": FRAME.to_csv(index=False, sep="\t").encode("utf-16"),
+    "windows.csv": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "old-mac.csv": CLEAN.replace("\n", "\r"),
+    "semicolons.csv": FRAME.to_csv(index=False, sep=";", decimal=","),
+    "hinted.csv": "sep=;\n" + FRAME.to_csv(index=False, sep=";"),
+    "all-quoted.tsv": FRAME.to_csv(index=False, sep="\t", quoting=csv.QUOTE_ALL),
+    "raw.tsv": "".join("\t".join(map(str, row)) + "\n" for row in [HEADER, *ROWS]),
+    "empty-rows.csv": CLEAN.replace("\n", "\n\n,,\n"),
+    "title.csv": "Ratings, spring term\nExported today,,\n\n" + CLEAN,
+    "trailing.csv": CLEAN.replace("\n", ",,\n"),
+    "indexed.csv": FRAME.to_csv(),
+    "loud-header.csv": CLEAN.replace("sentence1,sentence2,score", " Sentence 1 ,SENTENCE2, Score"),
+    "packed.csv.gz": gzip.compress(CLEAN.encode()),
+    "lines.jsonl": JSON_LINES,
+    "packed.jsonl.gz": gzip.compress(JSON_LINES.encode()),
+    "array.json": FRAME.to_json(orient="records", indent=1),
+    "typed.parquet": FRAME.to_parquet(),
+    "plain.xlsx": workbook(Data=[HEADER, *ROWS]),
+    "titled.xlsx": workbook(Notes=[["Read me"]], Data=[("Ratings", None, None), (None,) * 3, HEADER, *ROWS]),
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_a_file_reads_alike_however_it_was_saved(write, name):
+    assert read(write(name, SAVED[name])) == ROWS
+
+
+def test_windows_text_in_capitals_is_read_with_a_note(write, notes):
+    path = write("a.csv", ("text,label\n" + "NÃO É SÓ,a\n" * 40).encode("cp1252"))
+    assert read(path, "classification") == [("NÃO É SÓ", "a")] * 40
+    assert "Windows-1252" in notes.text
+
+
+def test_stray_quotes_in_tab_separated_text_swallow_nothing(write):
+    rows = [('"Run, he said', "He ran", 3.5), ("a", "b", 1), ("He is 6", 'or 7"', 2), ('"c', 'd"', 4)]
+    path = write("a.tsv", "".join(f"{score}\t{a}\t{b}\n" for a, b, score in rows))
+    assert read(path, header=False, label=1, text=2, text_b="3") == rows
+
+
+def test_a_quoted_cell_may_hold_lines_and_later_rows_keep_their_numbers(write, notes):
+    path = write("a.csv", 'text,label\n"one,\ntwo",x\nthree,y\n,y\n')
+    assert read(path, "classification") == [("one,\ntwo", "x"), ("three", "y")]
+    assert "skipped 1 of the 3 rows. line 5: no text" in notes.text
+
+
+@pytest.mark.parametrize(
+    ("row", "fault"),
+    [
+        ("a,b,", "no label"),
+        ("a,b", "no label"),
+        ("a,b,n/a", "the score 'n/a' is not a number"),
+        ("a,b,nan", "the score 'nan' is not a number"),
+        ("well, yes,b,3", "4 cells, not 3"),
+        ("a,b,3,5", "4 cells, not 3"),
+        ('"open, and,b,3', "a stray quote"),
+        (",".join(HEADER), "the header again"),
+    ],
+)
+def test_a_row_that_cannot_be_used_is_reported_with_its_line(write, notes, row, fault):
+    assert read(write("a.csv", CLEAN.replace("\n", f"\n{row}\n", 1))) == ROWS
+    assert f"skipped 1 of the 5 rows. line 2: {fault}" in notes.text
+
+
+def test_extra_cells_are_ignored_unless_they_could_be_the_rest_of_the_text(write, notes):
+    after_label = write("a.csv", "text,label\na,x\nb,x,a remark\n")
+    assert read(after_label, "classification") == [("a", "x"), ("b", "x")]
+    assert "ignored extra cells in 1 rows" in notes.text
+    after_text = write("b.csv", "label,text\nx,a\nx,b\nx,good, really\n")
+    assert read(after_text, "classification") == [("a", "x"), ("b", "x")]
+
+
+def test_json_values_are_not_retyped_and_a_bad_line_is_reported(write, notes):
+    lines = [
+        {"text": "007", "label": "01"},
+        {"text": ["a", "b"], "label": 1},
+        {"Text": "\ud83d", "label": True},
+    ]
+    path = write("a.jsonl", "\n".join([*map(json.dumps, lines), '{"text": ']))
+    assert read(path, "classification") == [("007", "01"), ("a b", "1"), ("?", "true")]
+    assert "line 4: not a JSON object" in notes.text
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "columns", "message"),
+    [
+        ("a.csv", "", {}, "is empty"),
+        ("a.csv", "text,label\n", {}, "no rows"),
+        ("a.csv", "foo,bar\na,b\n", {}, r"which column is --text\. Its columns are 1 'foo', 2 'bar'"),
+        ("a.csv", "text,label\na,b\n", {"label": "stars"}, "no column 'stars'"),
+        ("a.csv", "text,label\na,b\n", {"label": 3}, "no column '3'"),
+        ("a.csv", "text,rating,sentiment\na,1,b\n", {}, "any of the columns 2 'rating', 3 'sentiment'"),
+        ("a.csv", "text,label,label\na,1,b\n", {}, "Choose one by its number"),
+        ("a.csv", "text,label\na,b\n", {"text": 2}, "cannot be the label"),
+        ("a.csv", "a,x\nb,y\nc,x\n", {"text": 1, "label": 2}, "Add --no-header"),
+        ("a.csv", "2,a\n1,b\n2,c\n", {"text": 2, "label": 1}, "Add --no-header"),
+        ("a.csv", "text,label\na,x\n", {"text": 1, "label": 2, "header": False}, "Drop --no-header"),
+        ("a.csv", "text,label\na,\nb,\nc,x\n", {}, "2 of the 3 rows cannot be used. line 2: no label"),
+        ("a.csv.gz", gzip.compress(CLEAN.encode())[:-20], {}, "cut short"),
+        ("a.csv", bytes(range(256)), {}, "not text"),
+        ("a.json", '{\n "text": "a"\n}', {}, "not JSON Lines"),
+        ("a.xls", "x", {}, "Save it as .xlsx"),
+        ("a.xlsx", "x", {}, "damaged"),
+        ("a.parquet", "x", {}, "damaged"),
+        ("a.xlsx", SAVED["plain.xlsx"], {"sheet": "Date"}, "Did you mean 'Data'"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_the_message_names_the_cause(write, name, content, columns, message):
+    with pytest.raises(UserError, match=message):
+        read(write(name, content), "classification", **columns)
+
+
+def test_of_two_sheets_that_fit_the_user_chooses(write):
+    path = write("a.xlsx", workbook(Old=[HEADER, ROWS[0]], New=[HEADER, ROWS[1]]))
+    with pytest.raises(UserError, match="--sheet"):
+        read(path)
+    assert read(path, sheet="New") == [ROWS[1]]
+
+
+def conllu(*rows):
+    return "".join(f"{number}\t{word}\t_\t_\t_\t_\t{head}\tdep\t_\t_\n" for number, word, head in rows) + "\n"
+
+
+def test_conllu_ranges_and_empty_nodes_are_not_words(write):
+    rows = [("1-2", "don't", "_"), (1, "do", 0), (2, "n't", 1), ("2.1", "gone", "_"), (3, "#", 1)]
+    [(tree, label)] = read(write("a.conllu", "# label = no\n" + conllu(*rows)), "classification")
+    assert (tree.words, tree.heads, label) == (("do", "n't", "#"), (-1, 0, 0), "no")
+
+
+def test_trees_in_a_file_pair_up_for_a_task_of_pairs(write):
+    path = write("a.conllu", "# score = 4.5\n" + conllu((1, "a", 0)) + conllu((1, "b", 0)))
+    [(first, second, score)] = read(path)
+    assert (first.words, second.words, score) == (("a",), ("b",), 4.5)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.conllu", conllu((1, "a", 0)) + conllu((1, "a", 0), (2, "b", 3), (3, "c", 2)), "line 3: .*cycle"),
+        ("a.conllu", conllu((1, "a", 2), (2, "b", 1)), "line 1: .*one root"),
+        ("a.txt", "(1 (1 a) (1 b))\n(1 (1 a) (1 b)\n(1 (1 a) (1 b))\n", "line 2: .*do not balance"),
+        ("a.csv", "text,label\n(a b),x\n((a b) c)),y\n", "line 3: .*do not balance"),
+    ],
+)
+def test_a_broken_tree_is_refused_with_its_file_and_line(write, name, content, message):
+    with pytest.raises(UserError, match=f"{name}, {message}"):
+        read(write(name, content), "classification")
+
+
+def test_the_trees_of_a_file_may_span_lines_and_are_judged_together(write):
+    spread = read(write("a.mrg", "(pos\n  (NP a b)\n  (VP (V c)))\n".upper()), "classification")
+    assert [(tree.words, label) for tree, label in spread] == [(("A", "B", "C"), "POS")]
+    column = read(write("a.csv", "text,label\n(A dog),x\n((a b) c),y\n(a (b c)),y\n"), "classification")
+    assert column[0][0].words == ("A", "dog")
+
+
+cells = st.text('ab ,;"\t\n', max_size=6).map(lambda text: f"x{text}x")
+
+
+@settings(max_examples=150)
+@given(st.lists(st.tuples(cells, st.sampled_from("yz")), min_size=1, max_size=6), st.sampled_from(",;"))
+def test_what_a_csv_writer_wrote_is_read_back(rows, delimiter):
+    buffer = io.StringIO()
+    csv.writer(buffer, delimiter=delimiter, lineterminator="\n").writerows([("text", "label"), *rows])
+    assert [tuple(row.cells) for row in read_delimited("f", buffer.getvalue()).rows[1:]] == rows
+
+
+@settings(max_examples=200)
+@given(text=st.text('ab1 ,;"\t\n(){}', max_size=30), header=st.booleans())
+def test_any_text_gives_examples_or_our_error(tmp_path_factory, text, header):
+    path = tmp_path_factory.getbasetemp() / "any.txt"
+    path.write_text(text)
+    with suppress(UserError):
+        assert all(
+            text and label for text, label in read(path, "classification", text=1, label=2, header=header)
+        )
+
+
+@pytest.mark.parametrize(
+    ("name", "task", "columns", "rows"),
+    [
+        ("SICK.txt", "relatedness", {}, 9840),
+        ("ag_news_test.csv", "classification", {"header": False, "label": 1, "text": 3}, 7600),
+        ("ag_news_5000.csv", "classification", {"header": False, "label": 2, "text": 1}, 5000),
+        ("dbpedia_14000.csv.gz", "classification", {"header": False, "label": 1, "text": 2}, 14000),
+        ("snli_1.0_dev.jsonl.gz", "pair-classification", {}, 9842),
+        ("snli_1.0_test.jsonl.gz", "pair-classification", {}, 9824),
+        ("conj_dev.json", "pair-classification", {}, 20),
+        ("dbpedia_dev.json", "classification", {}, 20),
+        ("mt_dev.json", "generation", {}, 20),
+    ],
+)
+def test_real_files_have_their_true_row_counts(real_data, name, task, columns, rows):
+    assert len(read(real_data(f"samples/{name}"), task, **columns)) == rows
+
+
+def test_a_real_treebank_has_its_true_sentence_count(real_data):
+    [table] = read_tables(File(real_data("samples/en_ewt-ud-dev.conllu")))
+    assert len(table.rows) == 2001
