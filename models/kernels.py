@@ -1,0 +1,41 @@
+"""Loops over rows that NumPy has no fast call for, compiled on first use and cached on disk."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.sentences import Ints
+
+Floats = NDArray[np.floating[Any]]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def compiled(function: Function) -> Function:
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+@compiled
+def add_rows(total: Floats, rows: Ints, values: Floats) -> None:
+    """`total[rows] += values`, where a row may be named twice."""
+    for n in range(len(rows)):
+        target, source = total[rows[n]], values[n]
+        for j in range(len(source)):
+            target[j] += source[j]
+
+
+@compiled
+def argmax_rows(values: Floats, starts: Ints) -> Ints:
+    """For each run of rows and each column, the row of the largest value."""
+    winners = np.empty((len(starts) - 1, values.shape[1]), np.int64)
+    for run in range(len(starts) - 1):
+        winner, largest = winners[run], values[starts[run]].copy()
+        winner[:] = starts[run]
+        for row in range(starts[run] + 1, starts[run + 1]):
+            for j in range(len(largest)):
+                wins = values[row, j] > largest[j]
+                winner[j] = row if wins else winner[j]
+                largest[j] = values[row, j] if wins else largest[j]
+    return winners

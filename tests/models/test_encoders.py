@@ -1,0 +1,208 @@
+import contextlib
+from unittest import mock
+
+import numpy as np
+import pytest
+import recursive
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from torch.testing import assert_close
+from treelstm.core.errors import UserError
+from treelstm.core.sentences import Sentences
+from treelstm.core.trees import Tree
+from treelstm.models import engine, ops, pooling
+from treelstm.models.forest import STRUCTURES
+from treelstm.training.catalogue import MODELS
+from treelstm.training.network import make_encoder
+
+VOCABULARY = {word: number for number, word in enumerate("abc")}  # so small that subtrees recur
+RELATIONS = ["x", "y"]
+POOLINGS = ["none", "max", "mean", "attention"]
+
+
+@st.composite
+def trees(draw):
+    n = draw(st.integers(1, 9))
+    order, heads = draw(st.permutations(range(n))), [-1] * n
+    for k in range(1, n):
+        heads[order[k]] = order[draw(st.integers(0, k - 1))]
+    words, relations = (draw(st.lists(st.sampled_from(s), min_size=n, max_size=n)) for s in ("abc", "xyz"))
+    return Tree.from_heads(words, heads, relations)
+
+
+def flat(batch):
+    return Sentences.of(batch, VOCABULARY, RELATIONS)
+
+
+def build(model, **options):
+    torch.manual_seed(0)
+    encoder = make_encoder(model, 4, 3, relations=RELATIONS, **options).double().eval()
+    return encoder, torch.randn(len(VOCABULARY), 4, dtype=torch.float64, requires_grad=True)
+
+
+@contextlib.contextmanager
+def torch_only():
+    """The code that a GPU runs."""
+    with contextlib.ExitStack() as stack:
+        for module in (ops, engine, pooling):
+            stack.enter_context(mock.patch.object(module, "numpy_can_take", lambda x: False))
+        yield
+
+
+def slowly(model, encoder, vectors, tree, learned_tree):
+    """(node states, sentence vector, forget gates by node) from the recursive versions."""
+    inputs, kind, gates = vectors[[VOCABULARY[word] for word in tree.words]], MODELS[model], None
+    if kind.family == "mean":
+        states, root = inputs, None
+    elif kind.family == "chain":
+        passes = recursive.chains(
+            encoder, inputs, recursive.peephole if "peep" in model else recursive.child_sum
+        )
+        states = torch.cat([torch.stack([h for h, _ in one]) for one, _ in passes], 1)
+        root = torch.cat([one[last][0] for one, last in passes])
+    else:
+        parents = learned_tree if model == "gumbel" else STRUCTURES[kind.trees](flat([tree])).parents.tolist()
+        if not kind.gated:
+            relations = flat([tree]).relations.tolist() if model == "sdt-rnn" else None
+            states = torch.stack(recursive.dt_rnn(encoder.cell, inputs, parents, relations))
+        else:
+            equations = recursive.child_sum
+            if model != "dependency":
+                equations = recursive.binary
+                inputs = [x for leaf in recursive.leaf_inputs(encoder, inputs) for x in (leaf, None)]
+            pairs, gates = recursive.along(equations, encoder.cell, inputs, parents)
+            states = torch.stack([h for h, _ in pairs])
+        root = states[parents.index(-1)]
+    return states, root if encoder.pooling is None else recursive.pool(encoder.pooling, states), gates
+
+
+@pytest.mark.parametrize("path", [contextlib.nullcontext, torch_only])
+@pytest.mark.parametrize("model", MODELS)
+@settings(max_examples=20)
+@given(batch=st.lists(trees(), min_size=1, max_size=4), data=st.data())
+def test_states_gates_and_gradients_equal_the_recursive_version(model, path, batch, data):
+    choices = {
+        "pooling": POOLINGS,
+        "output_gate": [True, False],
+        "shared_directions": [True, False],
+        "leaves": ["gated", "linear"],
+        "leaf_rnn": ["none", "lstm", "bilstm"] if MODELS[model].family in ("binary", "gumbel") else ["none"],
+    }
+    encoder, vectors = build(model, **{name: data.draw(st.sampled_from(v)) for name, v in choices.items()})
+
+    def gradients(states, sentences):
+        loss = (states * torch.arange(1, len(states) + 1)[:, None]).sin().sum() + sentences.cos().sum()
+        return torch.autograd.grad(loss, [vectors, *encoder.parameters()], materialize_grads=True)
+
+    with path():
+        encoding = encoder(vectors, flat(batch))
+        fast = gradients(encoding.states(), encoding.sentences)
+        fast_states, fast_gates = encoding.states(), encoding.forget_gates()
+    starts = encoding.forest.starts
+    shapes = [shape.tolist() for shape in np.split(encoding.forest.parents, starts[1:-1])]
+    slow = [slowly(model, encoder, vectors, tree, shape) for tree, shape in zip(batch, shapes, strict=True)]
+    states, sentences = torch.cat([one[0] for one in slow]), torch.stack([one[1] for one in slow])
+
+    assert_close(fast_states, states)
+    assert_close(encoding.sentences, sentences)
+    assert_close(fast, gradients(states, sentences))
+    for start, (_, _, gates) in zip(starts, slow, strict=False):
+        for node, gate in (gates or {}).items():
+            assert_close(fast_gates[start + node], gate)
+
+
+@given(st.lists(trees(), min_size=1, max_size=4))
+def test_gumbel_merges_the_best_pair_when_not_training(batch):
+    encoder, vectors = build("gumbel", leaf_rnn="lstm")
+    slow = [recursive.gumbel_root(encoder, vectors[flat([tree]).words]) for tree in batch]
+    assert_close(encoder(vectors, flat(batch)).sentences, torch.stack(slow))
+
+
+def test_gumbel_learns_its_query_through_hard_choices():
+    encoder, vectors = build("gumbel")
+    encoding = encoder.train()(vectors, flat([Tree(tuple("abcab"))]))
+    encoding.sentences.sum().backward()
+    assert encoder.query.grad.abs().min() > 0
+    states, _ = recursive.along(
+        recursive.binary, encoder.cell, vectors[[0, 0, 1, 1, 2, 2, 0, 0, 1]], encoding.forest.parents.tolist()
+    )
+    assert_close(encoding.states(), torch.stack([h for h, _ in states]))
+
+
+def test_the_lstm_is_torchs():
+    encoder, vectors = build("lstm")
+    cell, lstm = encoder.stacks[0][0], torch.nn.LSTM(4, 3).double()
+
+    def in_torchs_order(columns):
+        u, i, o, f = columns.detach().chunk(4, -1)
+        return torch.cat([i, f, u, o], -1)
+
+    lstm.weight_ih_l0.data = in_torchs_order(cell.W).T
+    lstm.weight_hh_l0.data = in_torchs_order(torch.cat([cell.U, cell.U_f], 1)).T
+    lstm.bias_ih_l0.data, lstm.bias_hh_l0.data = in_torchs_order(cell.b)
+    assert_close(encoder(vectors, flat([Tree(tuple("abcca"))])).states(), lstm(vectors[[0, 1, 2, 2, 0]])[0])
+
+
+def chain_of(n):
+    return Tree.from_heads(["abc"[k % 3] for k in range(n)], [*range(1, n), -1], ["x"] * n)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_sentence_gets_the_same_vector_alone_and_among_odd_ones(model):
+    word, wide = chain_of(1), Tree.from_heads("a" * 201, [-1] + [0] * 200, "x" * 201)
+    batch = [word, chain_of(5), wide, word]
+    for kind in POOLINGS:
+        encoder, vectors = build(model, pooling=kind)
+        together = encoder(vectors, flat(batch)).sentences
+        assert_close(together[1], encoder(vectors, flat(batch[1:2])).sentences[0])
+        assert_close(together[[0, 3]], encoder(vectors, flat([word, word])).sentences)
+    for odd in ([word, word], [wide], [chain_of(1000)]):
+        (gradient,) = torch.autograd.grad(encoder(vectors, flat(odd)).sentences.sum(), vectors)
+        assert gradient.isfinite().all() and gradient.any()
+
+
+def test_the_head_word_changes_the_state_and_the_forget_gate():
+    encoder, vectors = build("dependency")
+    encoding = encoder(vectors, flat([Tree.from_heads("ab", [1, -1]), Tree.from_heads("ac", [1, -1])]))
+    assert not torch.allclose(*encoding.sentences)
+    assert not torch.allclose(*encoding.forget_gates()[[0, 2]])
+
+
+def test_only_the_binary_cell_minds_the_order_of_children():
+    swapped = flat([Tree.from_heads("abc", [2, 2, -1]), Tree.from_heads("bac", [2, 2, -1])])
+    for model, same in (("dependency", True), ("constituency", False)):
+        encoder, vectors = build(model)
+        assert torch.allclose(*encoder(vectors, swapped).sentences) == same
+
+
+def test_trees_without_syntax():
+    five = flat([Tree(tuple("abcab"))])
+    shapes = {name: STRUCTURES[name](five) for name in ("balanced", "left", "right")}
+    spans = {
+        name: {*zip(*[s[1::2].tolist() for s in f.spans()[:2]], strict=True)} for name, f in shapes.items()
+    }
+    assert spans == {
+        "balanced": {(0, 2), (0, 3), (3, 5), (0, 5)},
+        "left": {(0, 2), (0, 3), (0, 4), (0, 5)},
+        "right": {(3, 5), (2, 5), (1, 5), (0, 5)},
+    }
+
+
+def test_own_features_are_never_shared_between_equal_words():
+    encoder, _ = build("dependency")
+    tree, features = chain_of(2), torch.randn(4, 4, dtype=torch.float64)
+    both = encoder(features, [tree, tree]).sentences
+    assert_close(both[1], encoder(features[2:], [tree]).sentences[0])
+    with pytest.raises(UserError, match="2 words"):
+        encoder(features, [tree])
+
+
+def test_dropout_keeps_the_mean_and_follows_the_seed():
+    masks = []
+    for _ in range(2):
+        torch.manual_seed(1)
+        masks.append(ops.dropout(torch.ones(400, 250), 0.15, training=True))
+    assert torch.equal(*masks)
+    assert (masks[0] == 0).float().mean() == pytest.approx(0.15, abs=0.005)
+    assert masks[0].mean() == pytest.approx(1, abs=0.005)
