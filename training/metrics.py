@@ -77,3 +77,10 @@ TASK_METRICS = {
 def score(task: str, predicted: Any, gold: Any) -> Scores:
     values = {name: METRICS[name].compute(predicted, gold) for name in TASK_METRICS[task]}
     return {name: value if np.isfinite(value) else None for name, value in values.items()}
+
+
+def summary(scores: Scores) -> str:
+    return ", ".join(
+        f"{name} undefined" if value is None else f"{name} {value:.{METRICS[name].decimals}f}"
+        for name, value in scores.items()
+    )

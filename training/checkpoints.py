@@ -1,0 +1,36 @@
+"""A run in progress as one safetensors file: its history, and the tensors that it needs to go on."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+
+from ..core.records import Arrays, Record, pack_arrays
+from .runs import Epoch
+
+HISTORY = "history"
+
+
+class _History(Record):
+    epochs: list[Epoch]
+
+
+def pack_checkpoint(history: list[Epoch], arrays: Mapping[str, NDArray[Any]]) -> bytes:
+    text = _History(epochs=history).model_dump_json().encode()
+    return pack_arrays({HISTORY: np.frombuffer(text, np.uint8), **arrays})
+
+
+def history_in(arrays: Arrays) -> list[Epoch]:
+    return _History.model_validate_json(arrays[HISTORY].tobytes()).epochs
+
+
+def peek(path: Path) -> tuple[list[Epoch], bool]:
+    """The epochs done, and whether the run can go on from them; a pruned one keeps only its history."""
+    try:
+        with safe_open(path, "numpy") as file:  # type: ignore[no-untyped-call]
+            return history_in({HISTORY: file.get_tensor(HISTORY)}), len(file.keys()) > 1
+    except (FileNotFoundError, SafetensorError, ValueError):
+        return [], False  # a checkpoint only saves time, so a damaged one is as good as none

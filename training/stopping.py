@@ -1,0 +1,31 @@
+"""What the dev scores so far decide: the epoch to keep, the learning rate, and when to stop."""
+
+import math
+from collections.abc import Sequence
+
+from .runs import Epoch
+from .settings import Settings
+
+
+def main_score(epoch: Epoch) -> float:
+    """The task's first dev metric. An undefined one loses to any number."""
+    value = next(iter(epoch.dev.values()))
+    return -math.inf if value is None else value
+
+
+def best_epoch(history: Sequence[Epoch]) -> int:
+    """Counted from 1; the earliest of equals."""
+    return 1 + max(range(len(history)), key=lambda epoch: main_score(history[epoch]))
+
+
+def rate_factor(history: Sequence[Epoch], settings: Settings) -> float:
+    if not settings.halve_after:
+        return 1.0
+    stalls = [done - best_epoch(history[:done]) for done in range(1, len(history) + 1)]
+    return 0.5 ** sum(stall > 0 and stall % settings.halve_after == 0 for stall in stalls)
+
+
+def is_over(history: Sequence[Epoch], settings: Settings) -> bool:
+    if len(history) >= settings.epochs:
+        return True
+    return bool(history) and 0 < settings.patience <= len(history) - best_epoch(history)

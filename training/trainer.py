@@ -1,0 +1,124 @@
+"""The one training loop, for every model and task."""
+
+import math
+import time
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.optim import SGD, Adagrad, Adam, Optimizer, SparseAdam
+
+from ..core.errors import UserError
+from ..core.sentences import Ints
+from ..corpora.dataset import Dataset
+from ..models.cell import Cell
+from .metrics import Scores, score
+from .network import Network, SentenceEncoder
+from .runs import Epoch, Prediction
+from .settings import Settings
+from .stopping import best_epoch, rate_factor
+from .tasks import task_of
+
+EVALUATION_BATCH = 128
+
+
+class Trainer:
+    """One run in memory. All its randomness comes from the seed and the epoch's number, so a run that is
+    restored from a checkpoint goes on exactly as it would have."""
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        settings: Settings,
+        seed: int,
+        device: str = "cpu",
+        cell: type[Cell] | None = None,
+    ) -> None:
+        self.dataset, self.settings, self.seed = dataset, settings, seed
+        self.task = task_of(dataset, settings)
+        self._reseed(epoch=0)
+        body = SentenceEncoder(settings, torch.from_numpy(dataset.vectors), dataset.manifest.relations, cell)
+        self.network = Network(body, self.task.head(body.encoder.size)).to(device)
+        self.loss = self.task.loss(self.network, dataset)
+        self.optimizers = _optimizers(self.network, settings)
+        self.history: list[Epoch] = []
+        self.best_weights: dict[str, Tensor] = {}
+
+    def run_epoch(self) -> None:
+        """Train once over the data, score on dev, and keep the weights if they are the best so far."""
+        started = time.perf_counter()
+        loss = self.train_pass()
+        trained = time.perf_counter()
+        _, dev = self.evaluate("dev")
+        seconds = {"seconds": trained - started, "evaluation_seconds": time.perf_counter() - trained}
+        self.history.append(Epoch(loss=loss, dev=dev, **seconds))
+        if best_epoch(self.history) == len(self.history):
+            self.best_weights = {name: value.clone() for name, value in self.network.state_dict().items()}
+
+    def train_pass(self) -> float:
+        """One pass over the training split in random order. Returns the mean loss of an example."""
+        settings, size = self.settings, len(self.dataset.splits["train"])
+        random = self._reseed(epoch=len(self.history) + 1)
+        for optimizer, rate in zip(self.optimizers, (settings.lr, settings.vector_lr), strict=False):
+            optimizer.param_groups[0]["lr"] = rate * rate_factor(self.history, settings)
+        self.network.train()
+        parameters = list(self.network.parameters())
+        losses, counts = [], []
+        for examples in batches(random.permutation(size), settings.batch_size):
+            loss = self.loss(examples, random)
+            loss.backward()
+            if settings.clip:
+                _clip(parameters, settings.clip)
+            for optimizer in self.optimizers:
+                optimizer.step()
+            for parameter in parameters:
+                parameter.grad = None
+            losses.append(loss.detach())
+            counts.append(len(examples))
+        mean = float(np.average(torch.stack(losses).tolist(), weights=counts))
+        if not math.isfinite(mean):
+            raise UserError(f"The loss became {mean} in epoch {len(self.history) + 1}. Try a lower lr.")
+        return mean
+
+    @torch.no_grad()
+    def evaluate(self, split: str) -> tuple[list[Prediction], Scores]:
+        self.network.eval()
+        predictions = []
+        for texts in batches(self.dataset.splits[split].texts, EVALUATION_BATCH):
+            vectors = self.network(self.dataset.sentences.take(texts.ravel()), self.task.texts)
+            predictions += self.task.predict([self.network.head], [vectors])
+        return predictions, score(
+            self.dataset.manifest.task, predictions, self.task.gold(self.dataset, split)
+        )
+
+    def _reseed(self, epoch: int) -> np.random.Generator:
+        random = np.random.default_rng([self.seed, epoch])
+        torch.manual_seed(int(random.integers(2**32)))
+        return random
+
+
+def batches(items: Ints, size: int) -> Iterator[Ints]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def _optimizers(network: Network, settings: Settings) -> list[Optimizer]:
+    """One for the weights, and one for the word vectors if they are tuned."""
+    vectors = network.body.vectors
+    weights = [parameter for parameter in network.parameters() if parameter is not vectors]
+    if settings.optimizer == "adam":
+        main: Optimizer = Adam(weights, settings.lr, weight_decay=settings.l2, fused=True)
+    else:
+        main = Adagrad(weights, settings.lr, weight_decay=settings.l2, fused=vectors.is_cpu)
+    if not vectors.requires_grad:
+        return [main]
+    return [main, (SparseAdam if settings.vector_optimizer == "adam" else SGD)([vectors], settings.vector_lr)]
+
+
+def _clip(parameters: list[torch.nn.Parameter], largest: float) -> None:
+    """`clip_grad_norm_`, which refuses the word vectors' sparse gradient."""
+    gradients = [p.grad._values() if p.grad.is_sparse else p.grad for p in parameters if p.grad is not None]
+    factor = (largest / (torch.nn.utils.get_total_norm(gradients) + 1e-6)).clamp(max=1)
+    if not factor.is_cpu or factor < 1:  # on a GPU, asking would cost more than multiplying
+        for gradient in gradients:
+            gradient.mul_(factor)
