@@ -7,9 +7,17 @@ from typing import Annotated
 import typer
 
 from ..core.errors import UserError
+from .compare import compare
 from .console import err, out, printable, show_library_output
+from .delete import delete
+from .list import list_contents
+from .plot import plot
 from .prepare import prepare
 from .report import report
+from .reproduce import reproduce
+from .settings import settings
+from .sweep import SweepCommand, sweep
+from .train import train
 
 app = typer.Typer(
     help="Run experiments with tree-structured LSTMs: prepare a dataset, sweep settings, report a table.",
@@ -18,7 +26,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(prepare)
+app.command()(train)
+app.command(cls=SweepCommand)(sweep)
+app.command()(reproduce)
+app.command()(settings)
 app.command()(report)
+app.command()(compare)
+app.command()(plot)
+app.command("list")(list_contents)
+app.command()(delete)
 
 
 def _show_version(asked: bool) -> None:

@@ -2,9 +2,10 @@
 
 import os
 import shutil
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 SCRATCH_PREFIX = ".treelstm-"
@@ -42,6 +43,14 @@ def delete(path: Path) -> None:
         path.rename(scratch)
 
 
+def clear_abandoned(folder: Path) -> None:
+    """Remove what killed processes left half-written. No write of ours takes an hour."""
+    for scratch in folder.glob(SCRATCH_PREFIX + "[0-9a-f]" * 32):
+        with suppress(FileNotFoundError):
+            if time.time() - scratch.stat().st_mtime > 3600:
+                _remove(scratch)
+
+
 @contextmanager
 def _scratch_beside(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -49,10 +58,14 @@ def _scratch_beside(path: Path) -> Iterator[Path]:
     try:
         yield scratch
     finally:
-        if scratch.is_dir():
-            shutil.rmtree(scratch)
-        else:
-            scratch.unlink(missing_ok=True)
+        _remove(scratch)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def _sync(path: Path) -> None:

@@ -1,0 +1,38 @@
+from typing import Annotated
+
+import typer
+
+from ..core.workspace import Workspace
+from .console import out
+from .options import DeviceOption, DryRunOption, JobsOption, SeedsOption, WorkspaceOption
+from .sweep import show_swept
+
+
+def reproduce(
+    experiment: Annotated[
+        str,
+        typer.Argument(
+            metavar="EXPERIMENT",
+            help="tai-sick, tai-sst, shi-wsr, shi-pooling, shi-entailment or shi-translation.",
+        ),
+    ],
+    show: Annotated[
+        bool, typer.Option("--print", help="Print its sweep file, to edit and give to `sweep --config`.")
+    ] = False,
+    seeds: SeedsOption = None,
+    jobs: JobsOption = None,
+    device: DeviceOption = "auto",
+    dry_run: DryRunOption = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Regenerate a paper's tables: prepare what is needed, train what is missing, and report."""
+    from ..sweeps.experiment import Experiment, experiment_text
+    from ..sweeps.sweep import sweep
+
+    text = experiment_text(experiment)
+    if show:
+        out.print(text, end="")
+        return
+    config = Experiment.parse(text, experiment)
+    swept = sweep(config=config, seeds=seeds, jobs=jobs, device=device, dry_run=dry_run, workspace=workspace)
+    show_swept(Workspace.at(workspace), swept, dry_run)

@@ -1,0 +1,35 @@
+from typing import Annotated, get_args
+
+import typer
+from rich.table import Table
+
+from ..core.workspace import Workspace
+from .console import out
+from .options import WorkspaceOption
+
+
+def settings(
+    dataset: Annotated[
+        str | None, typer.Argument(metavar="[DATASET]", help="Also show the defaults on this dataset.")
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The model whose defaults to show.")
+    ] = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """List the models, and the settings that `--set` takes."""
+    from ..corpora.store import find_dataset
+    from ..training.catalogue import MODELS
+    from ..training.recipes import resolve
+    from ..training.settings import Settings, shown
+
+    defaults = {}
+    if dataset or model:
+        manifest = find_dataset(Workspace.at(workspace), dataset).manifest
+        defaults = resolve(manifest, {"model": model} if model else {}).model_dump()
+    table = Table("Setting", *(["Default"] if defaults else []), "Meaning", box=None, pad_edge=False)
+    for name, field in Settings.model_fields.items():
+        choices = list(MODELS) if name == "model" else get_args(field.annotation)
+        meaning = f"{field.description}" + (f" ({', '.join(choices)})" if choices else "")
+        table.add_row(name, *([shown(defaults[name])] if defaults else []), meaning)
+    out.print(table)

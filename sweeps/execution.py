@@ -1,0 +1,100 @@
+"""Where and how a plan's runs are made. None of it changes what they are."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+
+from ..core.errors import UserError, unknown
+from ..core.progress import log
+from ..training.jobs import Job
+from ..training.plans import PlannedRow
+from ..training.runs import Configuration, RunStore
+from .planning import Planner
+from .resources import check_disk, default_jobs, weight_bytes
+from .workers import Processes, Workers
+
+DEVICES = ("auto", "cpu", "cuda")
+
+
+@dataclass(frozen=True)
+class Execution:
+    planner: Planner
+    jobs: int | None = None
+    device: str = "auto"
+    threads: int = 1
+    cluster: str | None = None
+    shard: tuple[int, int] | None = None  # (i, n), with i from 1
+    storage: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.device not in DEVICES:
+            raise unknown("device", self.device, DEVICES)
+        if self.threads < 1 or (self.jobs is not None and self.jobs < 1):
+            raise UserError("jobs and threads must be at least 1.")
+        if self.shard and not 1 <= self.shard[0] <= self.shard[1]:
+            raise UserError(
+                f"Shards count from 1: give 1/{self.shard[1]} to {self.shard[1]}/{self.shard[1]}."
+            )
+        if self.cluster and not find_spec("distributed"):
+            raise UserError("--cluster needs Dask. Install it with: pip install 'dask[distributed]'")
+        if self.device == "cuda" and not self.cluster:
+            from ..training.devices import require_gpu
+
+            require_gpu()
+
+    @property
+    def database(self) -> str | None:
+        """Shards may sit on a network file system, which SQLite cannot share."""
+        default = f"sqlite:///{self.planner.workspace.studies.as_posix()}"
+        return None if self.shard else self.storage or default
+
+    def job(self, configuration: Configuration, seed: int) -> Job:
+        cell = self.planner.cell(configuration)
+        return Job(configuration, seed, cell=cell, device=self.device, threads=self.threads)
+
+    def jobs_of(self, rows: Sequence[PlannedRow]) -> list[Job]:
+        """Each run once, or this shard's slice of them."""
+        jobs = (self.job(row.configuration, seed) for row in rows for seed in row.seeds)
+        number, shards = self.shard or (1, 1)
+        return list({job.run_id: job for job in jobs}.values())[number - 1 :: shards]
+
+    def check(self, jobs: Sequence[Job]) -> list[Job]:
+        """Say what there is to do, and refuse what cannot fit. Returns the jobs whose runs are missing."""
+        store = RunStore(self.planner.workspace)
+        missing = [job for job in jobs if not store.folder(job.run_id).exists()]
+        self.check_disk(missing)
+        if missing:
+            _explain_new_revisions(store, missing)
+        log.info(f"Runs: {len(jobs)} planned, {len(jobs) - len(missing)} done, {len(missing)} to train.")
+        return missing
+
+    def check_disk(self, jobs: Sequence[Job]) -> None:
+        check_disk(self.planner.workspace, len(jobs), sum(map(self._weight_bytes, jobs)))
+
+    def workers(self, jobs: Sequence[Job]) -> Workers:
+        if not jobs:
+            return Workers()
+        if self.cluster:
+            from .cluster import Cluster
+
+            return Cluster(self.cluster)
+        folders = [dataset.folder for dataset in self.planner.datasets.values()]
+        count = min(self.jobs or default_jobs(max(map(self._weight_bytes, jobs)), folders), len(jobs))
+        return Processes(count) if count > 1 else Workers()
+
+    def _weight_bytes(self, job: Job) -> int:
+        row = job.configuration
+        return weight_bytes(self.planner.datasets[row.dataset].manifest, row.settings)
+
+
+def _explain_new_revisions(store: RunStore, missing: Sequence[Job]) -> None:
+    def apart_from_revision(row: Configuration) -> str:
+        return row.fingerprint + row.settings.model_dump_json()
+
+    made = {apart_from_revision(run.configuration): run.configuration.revision for run in store.runs()}
+    rows = (job.configuration for job in missing)
+    changed = [
+        row.settings.model for row in rows if made.get(apart_from_revision(row), row.revision) != row.revision
+    ]
+    for model in dict.fromkeys(changed):
+        log.info(f"The code of {model} has changed since its earlier runs, so it is trained again.")

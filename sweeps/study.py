@@ -1,0 +1,94 @@
+"""The Optuna study of a sweep. A trial is one configuration, and its value a mean dev score.
+
+The run folders are the record, so each command starts its study afresh and old trials finish at once.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from math import isfinite
+from statistics import fmean
+
+import optuna
+from filelock import FileLock
+from optuna.distributions import BaseDistribution, CategoricalDistribution
+from optuna.exceptions import StorageInternalError
+from optuna.trial import TrialState
+from sqlalchemy.exc import SQLAlchemyError
+
+from ..core.errors import UserError
+from ..core.workspace import Workspace
+from ..training.jobs import Job
+from ..training.runs import Epoch
+from ..training.stopping import main_score
+from .coordinator import Coordinator
+from .planning import varying
+
+OURS = "treelstm"
+WAVE = 8  # trials asked at once in a search; it is fixed so that the search does not depend on --jobs
+
+
+@contextmanager
+def new_study(workspace: Workspace, name: str, storage: str | None) -> Iterator[optuna.Study]:
+    """A study in the database at `storage`, or in memory if there is none."""
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    try:
+        with FileLock(workspace.locks / "studies.lock"):  # two sweeps must not both create the tables
+            database = None if storage is None else optuna.storages.RDBStorage(storage)
+            if database is not None and name in optuna.get_all_study_names(database):
+                earlier = optuna.load_study(study_name=name, storage=database)
+                if earlier.trials and OURS not in earlier.user_attrs:
+                    raise UserError(f"Another program made the study {name!r}. Choose another --name.")
+                optuna.delete_study(study_name=name, storage=database)
+            study = optuna.create_study(
+                storage=database,
+                study_name=name,
+                direction="maximize",
+                sampler=optuna.samplers.TPESampler(seed=0, n_startup_trials=WAVE, constant_liar=True),
+                pruner=optuna.pruners.MedianPruner(n_startup_trials=WAVE // 2),
+            )
+            study.set_user_attr(OURS, "The value is the mean dev score.")
+        try:
+            yield study
+        finally:
+            if database is not None:
+                database.engine.dispose()
+    except (StorageInternalError, SQLAlchemyError) as error:
+        cause = getattr(error.__cause__, "orig", None) or error.__cause__ or error
+        raise UserError(
+            f"The Optuna study cannot be written: {cause}. Finished runs are safe; mend that and run this again."
+        ) from error
+
+
+def dev_score(history: Sequence[Epoch]) -> float:
+    return max(map(main_score, history))
+
+
+def tell(study: optuna.Study, trial: optuna.Trial, histories: Sequence[list[Epoch] | None]) -> None:
+    scores = [dev_score(history) for history in histories if history is not None]
+    if len(scores) == len(histories) and isfinite(sum(scores)):
+        study.tell(trial, fmean(scores))
+    else:
+        study.tell(trial, state=TrialState.FAIL)
+
+
+def run_grid(study: optuna.Study, coordinator: Coordinator, jobs: Sequence[Job]) -> None:
+    rows: dict[str, list[Job]] = defaultdict(list)
+    for job in jobs:
+        rows[job.configuration.identity].append(job)
+    choices = varying(row[0].configuration for row in rows.values())
+    distributions: dict[str, BaseDistribution] = {n: CategoricalDistribution(v) for n, v in choices.items()}
+    histories: dict[str, list[list[Epoch] | None]] = defaultdict(list)
+    trials: dict[str, optuna.Trial] = {}
+
+    def on_done(job: Job, history: list[Epoch] | None) -> None:
+        row = job.configuration
+        if row.identity not in trials:
+            values = {"dataset": row.dataset} | row.settings.model_dump()
+            study.enqueue_trial({name: values[name] for name in choices}, user_attrs={"row": row.id})
+            trials[row.identity] = study.ask(distributions)
+        histories[row.identity].append(history)
+        if len(histories[row.identity]) == len(rows[row.identity]):
+            tell(study, trials[row.identity], histories[row.identity])
+
+    coordinator.make(jobs, on_done)

@@ -1,0 +1,190 @@
+"""`sweep`: plan, check, and make the runs that do not exist yet."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from ..core import atomic
+from ..core.errors import UserError
+from ..core.progress import log, progress
+from ..core.records import digest
+from ..core.workspace import PathLike, Workspace, check_name
+from ..training.jobs import Job
+from ..training.plans import Plan, PlannedRow, PlannedTable, plan_path
+from ..training.recipes import Meaningless
+from ..training.runs import Failure
+from .coordinator import Coordinator
+from .execution import Execution
+from .experiment import Experiment
+from .planning import Planner, check_size, spaces
+from .space import Range, Space, grid
+
+
+@dataclass(frozen=True)
+class Swept:
+    """What a sweep did. `report(sweep=swept.name)` gives its table."""
+
+    plan: Plan
+    trained: int = 0  # runs that this call worked on
+    failures: list[Failure] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.plan.name
+
+
+def sweep(
+    dataset: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    *,
+    config: PathLike | Experiment | None = None,
+    seeds: int | None = None,
+    name: str | None = None,
+    trials: int | None = None,
+    finalists: int = 3,
+    prune: bool = False,
+    jobs: int | None = None,
+    device: str = "auto",
+    cluster: str | None = None,
+    shard: tuple[int, int] | None = None,
+    storage: str | None = None,
+    dry_run: bool = False,
+    workspace: PathLike | None = None,
+) -> Swept:
+    """Train every combination of `settings` with seeds 0 to `seeds - 1`, skipping the runs that exist.
+
+    A setting takes one value, a list, or a range such as `"100..300"` or `"log:1e-3:1e-1"`. With `trials`,
+    Optuna searches instead, and the best `finalists` get all the seeds. `config` is a sweep file, which the
+    other arguments override. A run that fails does not raise: it is listed in the result's `failures`.
+    """
+    experiment = _experiment(config, dataset, seeds=seeds, name=name, trials=trials)
+    planner = Planner(Workspace.at(workspace), prepares=config is not None and not dry_run)
+    execution = Execution(planner, jobs, device, cluster=cluster, shard=shard, storage=storage)
+    if experiment.trials:
+        return _search(experiment, settings or {}, execution, finalists, prune, dry_run)
+    if prune:
+        raise UserError("--prune belongs to a search. Add --trials N.")
+    tables = planner.tables(experiment, settings or {})
+    rows = [(row.configuration.identity, row.seeds) for table in tables for row in table.rows]
+    plan = _plan(experiment, planner, tables, rows)
+    todo = execution.jobs_of(plan.rows)
+    missing = execution.check(todo)
+    if dry_run:
+        return Swept(plan)
+
+    with _sweeping(execution, plan, missing, len(missing)) as coordinator:
+        from .study import new_study, run_grid
+
+        with new_study(planner.workspace, plan.name, execution.database) as study:
+            run_grid(study, coordinator, todo)
+    return Swept(plan, len(coordinator.trained), coordinator.failures)
+
+
+def _search(
+    experiment: Experiment,
+    overrides: Mapping[str, Any],
+    execution: Execution,
+    finalists: int,
+    prune: bool,
+    dry_run: bool,
+) -> Swept:
+    planner, trials, table = execution.planner, experiment.trials or 0, experiment.table[0]
+    (_, space), *others = spaces(experiment, table, overrides)
+    names = table.datasets or experiment.datasets
+    if others or len(experiment.table) > 1 or len(names) > 1 or execution.shard:
+        raise UserError("A search takes one dataset and one set of values, and cannot be sharded.")
+    if all(isinstance(values, list) and len(values) == 1 for values in space.values()):
+        raise UserError("There is nothing to search. Give a range, such as --set lr=log:1e-3:1e-1.")
+    runs = trials + finalists * experiment.seeds
+    check_size(runs)
+    dataset = planner.dataset(names[0] if names else None)
+    largest = _a_large_job(execution, dataset.name, space)
+    plan = _plan(experiment, planner, [], [dataset.fingerprint, repr(space), prune])
+    execution.check_disk([largest] * (finalists * experiment.seeds))
+    log.info(f"Searching with {trials} trials; then the best {finalists} get {experiment.seeds} seeds each.")
+    if dry_run:
+        return Swept(plan)
+
+    with _sweeping(execution, plan, [largest] * runs, runs) as coordinator:
+        from .search import search
+        from .study import new_study
+
+        def job_for(chosen: Mapping[str, Any]) -> Job:
+            return execution.job(planner.configuration(dataset, chosen), seed=0)
+
+        with new_study(planner.workspace, plan.name, execution.database) as study:
+            tried = search(study, coordinator, space, job_for, trials, prune)
+        best = [
+            PlannedRow(configuration=row.configuration, seeds=[*range(experiment.seeds)])
+            for row in tried[:finalists]
+            if row.state == "trial"
+        ]
+        if not best:
+            raise UserError("No trial of this search gave a dev score.")
+        layout = table.layout
+        note = f"The best {len(best)} on dev of a search with {trials} trials."
+        layout = layout.model_copy(update={"note": f"{layout.note or ''} {note}".strip()})
+        plan = plan.model_copy(update={"tables": [PlannedTable(rows=best + tried, layout=layout)]})
+        plan.write(plan_path(planner.workspace, plan.name))
+        coordinator.make(execution.jobs_of(best), lambda job, history: coordinator.count_as_done(job))
+    return Swept(plan, len(coordinator.trained), coordinator.failures)
+
+
+def _a_large_job(execution: Execution, dataset: str, space: Space) -> Job:
+    """A job from the top of the ranges, by which to size the workers. Making it also checks the space."""
+    planner = execution.planner
+    tops: Space = {name: [v.high] if isinstance(v, Range) else v for name, v in space.items()}
+    reason = Meaningless()
+    for chosen in grid(tops):
+        try:
+            return execution.job(planner.configuration(planner.dataset(dataset), chosen), seed=0)
+        except Meaningless as error:
+            reason = error
+    raise reason
+
+
+def _experiment(config: PathLike | Experiment | None, dataset: str | None, **options: Any) -> Experiment:
+    if not isinstance(config, Experiment):
+        config = Experiment() if config is None else Experiment.read(Path(config))
+    changes = {name: value for name, value in options.items() if value is not None}
+    for name in ("seeds", "trials"):
+        if changes.get(name, 1) < 1:
+            raise UserError(f"{name} must be at least 1.")
+    if dataset is not None:
+        changes["datasets"] = [dataset]
+        changes["table"] = [table.model_copy(update={"datasets": []}) for table in config.table]
+    return config.model_copy(update=changes)
+
+
+def _plan(experiment: Experiment, planner: Planner, tables: list[PlannedTable], content: Any) -> Plan:
+    name = experiment.name or f"{next(iter(planner.datasets))[:70]}-{digest(content)[:6]}"
+    return Plan(name=check_name("sweep", name), started_at=time.time(), tables=tables)
+
+
+@contextmanager
+def _sweeping(execution: Execution, plan: Plan, jobs: Sequence[Job], runs: int) -> Iterator[Coordinator]:
+    workspace = execution.planner.workspace
+    workspace.locks.mkdir(parents=True, exist_ok=True)
+    # The same sweep twice would share one study. Shards have none.
+    lock = FileLock(
+        workspace.locks / f"{plan.name}.{execution.shard[0] if execution.shard else 0}.sweep.lock"
+    )
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        log.info(f"Waiting for the other process that is running the sweep {plan.name}.")
+        lock.acquire()
+    try:
+        for folder in (workspace.runs, workspace.checkpoints):
+            atomic.clear_abandoned(folder)
+        with closing(execution.workers(jobs)) as workers, progress(f"Sweep {plan.name}", runs) as advance:
+            if plan.tables:
+                plan.write(plan_path(workspace, plan.name))
+            yield Coordinator(workspace, workers, advance)
+    finally:
+        lock.release()

@@ -1,0 +1,45 @@
+"""`train`: one run, in this process."""
+
+from collections.abc import Mapping
+
+from ..core.errors import UserError
+from ..core.progress import log, progress
+from ..core.workspace import PathLike, Workspace
+from ..training.metrics import summary
+from ..training.runs import Epoch, Run
+from ..training.settings import Value, typed
+from .coordinator import Coordinator
+from .execution import Execution
+from .planning import Planner
+from .workers import Workers
+
+
+def train(
+    dataset: str | None = None,
+    settings: Mapping[str, Value] | None = None,
+    *,
+    seed: int = 0,
+    device: str = "auto",
+    threads: int = 1,
+    workspace: PathLike | None = None,
+) -> Run:
+    """Train one model and return its run. A run that exists is returned as it is, and a broken-off one goes on."""
+    chosen = {name: typed(name, value) for name, value in (settings or {}).items()}
+    if seed < 0:
+        raise UserError("The seed cannot be negative.")
+    planner = Planner(Workspace.at(workspace))
+    execution = Execution(planner, device=device, threads=threads)
+    job = execution.job(planner.configuration(planner.dataset(dataset), chosen), seed)
+    execution.check([job])
+    with progress(f"Training {job.configuration.settings.model}", 1) as advance:
+        coordinator = Coordinator(planner.workspace, Workers(), advance, _log_epoch)
+        coordinator.make([job], lambda job, history: None)
+    run = coordinator.store.run(job.run_id)
+    if run is None:
+        raise UserError(f"The run failed. Its record is {coordinator.store.failure_path(job.run_id)}")
+    return run
+
+
+def _log_epoch(history: list[Epoch]) -> None:
+    last = history[-1]
+    log.info(f"Epoch {len(history)}: loss {last.loss:.4f}, dev {summary(last.dev)} ({last.seconds:.1f} s)")
