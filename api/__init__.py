@@ -1,1 +1,46 @@
-"""An experiment runner for tree-structured LSTMs."""
+"""An experiment runner for tree-structured LSTMs.
+
+Each name is imported when it is first used, so `import treelstm` costs nothing and loads no torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .core.errors import UserError as UserError
+    from .core.trees import Tree as Tree
+    from .corpora.prepare import prepare as prepare
+    from .models.cell import Cell as Cell
+    from .models.cell import CellConfig as CellConfig
+    from .models.cell import Children as Children
+    from .models.cell import State as State
+    from .results.report import report as report
+    from .sweeps.sweep import sweep as sweep
+    from .sweeps.train import train as train
+    from .training.network import make_encoder as make_encoder
+
+_HOMES = {
+    "prepare": "corpora.prepare",
+    "train": "sweeps.train",
+    "sweep": "sweeps.sweep",
+    "report": "results.report",
+    "Tree": "core.trees",
+    "UserError": "core.errors",
+    "make_encoder": "training.network",
+    "Cell": "models.cell",
+    "CellConfig": "models.cell",
+    "Children": "models.cell",
+    "State": "models.cell",
+}
+
+# Hidden from type checkers, which would otherwise accept any misspelt name.
+if not TYPE_CHECKING:
+    __all__ = list(_HOMES)
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_HOMES})
