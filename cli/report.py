@@ -55,6 +55,7 @@ def report(
     show: Annotated[
         Literal["scores", "sizes"] | None, typer.Option(help="Sizes are hidden sizes and parameter counts.")
     ] = None,
+    metric: Annotated[str | None, typer.Option(metavar="NAME", help="Show only this metric.")] = None,
     format_name: FormatOption = None,
     output: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write to a file, in the format of its suffix.")
@@ -68,7 +69,14 @@ def report(
     chosen = choose_format(format_name, output)
     scope = scope_of(dataset, sweep, everything, model, where)
     found = tables(
-        Workspace.at(workspace), scope, runs=runs, best=best, across=across, published=published, show=show
+        Workspace.at(workspace),
+        scope,
+        runs=runs,
+        best=best,
+        across=across,
+        published=published,
+        show=show,
+        metric=metric,
     )
     if output:
         write_output(output, chosen.render(found).encode())

@@ -107,8 +107,10 @@ def _recipe(grid: Grid) -> Iterator[str]:
 
 
 def _scores(grid: Grid) -> Iterator[str]:
-    main = " or ".join(distinct(METRICS[row.main_metric].title for row in grid.candidates))
-    scores = f"Test {main}" if grid.heading(grid.candidates[0]) else "Test scores"
+    examples = [rows[0] for rows in grid.datasets]
+    main = " or ".join(distinct(METRICS[row.main_metric].title for row in examples))
+    showing = " or ".join(distinct(METRICS[grid.metrics(row)[0]].title for row in examples))
+    scores = f"Test {showing}" if grid.heading(grid.candidates[0]) else "Test scores"
     several = any(len(row.runs) > 1 for row in grid.rows)
     yield f"{scores} at the best dev epoch" + (
         ": mean (sample standard deviation) over seeds" if several else ""

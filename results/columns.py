@@ -60,11 +60,12 @@ class Columns:
             yield self._per_row(f"{heading} hidden size" if heading else "Hidden size", band, _hidden_size)
             yield self._per_row("Parameters", band, _parameters)
             return
-        for metric in [example.main_metric] if heading else example.metrics:
+        for metric in self.grid.metrics(example):
             yield from self._scores(heading or METRICS[metric].title, band, metric)
         if not layout.across:
             main = example.main_metric
-            yield self._per_row("Dev", band, lambda row: row.summary("dev", main).shown(main, spread=False))
+            dev = self._per_row("Dev", band, lambda row: row.summary("dev", main).shown(main, spread=False))
+            yield replace(dev, opens_group=not heading)
         if layout.best:
             yield from (self._chosen_setting(name, band) for name in self.grid.settings)
         if len(self.grid.bands) > 1 and not layout.across:

@@ -11,9 +11,9 @@ from ..core.progress import log, progress
 from ..core.sentences import Ints
 from ..core.workspace import PathLike, Workspace
 from .archive import Archive
-from .examples import Examples, Scorer, chosen_metric
+from .examples import Examples, Scorer
 from .lookup import find_row
-from .rows import Row
+from .rows import Row, chosen_metric
 
 CONFIDENCE = 0.95
 

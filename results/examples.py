@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.errors import UserError, unknown
+from ..core.errors import UserError
 from ..core.sentences import Ints
 from ..corpora.store import Prepared, load_dataset
 from ..training.metrics import METRICS
@@ -46,13 +46,6 @@ class Examples:
         if metric == "bleu":
             return _bleu_scorer(predicted, self.gold)
         return lambda chosen: METRICS[metric].compute(predicted[chosen], self.gold[chosen])
-
-
-def chosen_metric(row: Row, name: str | None) -> str:
-    """The metric named, if the row's task has it. By default the task's main one."""
-    if name is not None and name not in row.metrics:
-        raise unknown(f"{row.data.manifest.task} metric", name, row.metrics)
-    return name or row.main_metric
 
 
 def _bleu_scorer(predicted: NDArray[Any], gold: NDArray[Any]) -> Scorer:

@@ -6,7 +6,7 @@ from functools import cached_property
 from ..core.errors import unknown
 from ..training.plans import Layout
 from ..training.settings import Settings, Value, described, shown
-from .rows import Row, best_row, by_dataset, distinct, grouped
+from .rows import Row, best_row, by_dataset, chosen_metric, distinct, grouped
 
 # Tai et al.'s headings for these corpora, when they stand side by side.
 _HEADINGS = {"sst": "Fine-grained", "sst-binary": "Binary"}
@@ -21,6 +21,7 @@ class Grid:
 
     candidates: list[Row]
     layout: Layout
+    metric: str | None = None  # the only one to show
 
     def __post_init__(self) -> None:
         if self.layout.across and self.layout.across not in Settings.model_fields:
@@ -66,12 +67,15 @@ class Grid:
 
     def description(self, row: Row) -> str:
         """What tells a row from the others, in a few words."""
-        named = row.label or len(distinct(other.name for other in self.candidates)) > 1 or not self.settings
-        parts = [
-            self.name(row) if named else "",
-            described({name: row.values[name] for name in self.settings}),
-        ]
-        return ", ".join(filter(None, parts))
+        alike = [other for other in self.candidates if self.name(other) == self.name(row)]
+        telling = _varying(alike) | {name for other in alike for name in other.departures} | {"recipe"}
+        values = described({name: row.values[name] for name in self.settings if name in telling})
+        named = row.label or len(alike) < len(self.candidates) or not values
+        return ", ".join(filter(None, [self.name(row) if named else "", values]))
+
+    def metrics(self, row: Row) -> tuple[str, ...]:
+        """Those that get a column. Where there are bands, only one fits."""
+        return (chosen_metric(row, self.metric),) if self.metric or self.heading(row) else row.metrics
 
     def band(self, row: Row) -> Band:
         return row.data.fingerprint, row.values[self.layout.across] if self.layout.across else None

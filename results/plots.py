@@ -13,13 +13,12 @@ from ..training.settings import Settings
 from .archive import Archive
 from .caption import gaps, prose, provenance
 from .chart import Chart
-from .examples import chosen_metric
 from .grid import Grid
 from .lookup import find_row
 from .plot_curves import draw_curves
 from .plot_length import draw_length
 from .plot_setting import draw_setting
-from .rows import Row, distinct, grouped
+from .rows import Row, chosen_metric, distinct, grouped
 from .scope import Names, Scope, listed
 from .table import one_line
 

@@ -63,17 +63,20 @@ def tables(
     across: str | None = None,
     published: bool | None = None,
     show: Literal["scores", "sizes"] | None = None,
+    metric: str | None = None,
 ) -> list[Table]:
     """An option that is None stays as the sweep laid it out. `across="none"` undoes a two-way table."""
     archive = Archive(workspace)
     if runs:
-        if across or published or show:
-            raise UserError("--runs lists runs one by one, so it takes no --across, --published or --show.")
+        if across or published or show or metric:
+            raise UserError(
+                "--runs is a plain list, so it takes no --across, --published, --show or --metric."
+            )
         return _runs(archive, scope, bool(best))
     asked = {"best": best, "across": across, "published": published, "show": show}
     changes = {name: value for name, value in asked.items() if value is not None}
     sections = scope.sections(archive)
-    return [_table(Grid(section.rows, _changed(section.layout, changes))) for section in sections]
+    return [_table(Grid(section.rows, _changed(section.layout, changes), metric)) for section in sections]
 
 
 def _changed(layout: Layout, changes: dict[str, Any]) -> Layout:

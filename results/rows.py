@@ -6,6 +6,7 @@ from functools import cached_property
 from statistics import fmean, stdev
 from typing import Literal, Self, TypeVar
 
+from ..core.errors import unknown
 from ..corpora.store import Prepared
 from ..training import recipes
 from ..training.catalogue import MODELS
@@ -94,6 +95,13 @@ class Row:
 
     def summary(self, split: ScoredSplit, metric: str) -> Summary:
         return Summary.of([getattr(run, split).get(metric) for run in self.runs])
+
+
+def chosen_metric(row: Row, name: str | None) -> str:
+    """The metric named, if the row's task has it. By default the task's main one."""
+    if name is not None and name not in row.metrics:
+        raise unknown(f"{row.data.manifest.task} metric", name, row.metrics)
+    return name or row.main_metric
 
 
 def best_row(rows: Iterable[Row]) -> Row | None:

@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
+
 from treelstm.core.sentences import Sentences, starts_of
 from treelstm.core.workspace import Workspace
 from treelstm.corpora.dataset import SPLITS, Dataset, Manifest, Split

@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+
 from treelstm.core.errors import UserError
 from treelstm.results.archive import Archive
 from treelstm.results.compare import compare

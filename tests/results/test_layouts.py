@@ -1,4 +1,5 @@
 import pytest
+
 from treelstm.results.report import report
 from treelstm.training.plans import Layout, PlannedTable
 
@@ -55,6 +56,13 @@ def test_datasets_with_their_own_tasks_and_recipes_share_a_line(lab, table, cli)
         ["LSTM", "70.0", "0.8000"]
     ]
     assert "shi2018 on topics, tai2015 on pairs" in cli("report", "pairs,topics").out
+
+
+def test_one_metric_narrows_a_table(lab, table, cli):
+    lab.row(lab.dataset(), pooling="max")
+    assert table("report", "--metric", "mse")[0] == ["Method", "MSE", "Dev", "Seeds", "Row"]
+    caption = cli("report", "--metric", "mse", "--across", "pooling").out
+    assert "Test MSE at" in caption
 
 
 def test_sizes(lab, table):

@@ -4,6 +4,7 @@ from contextlib import contextmanager
 
 import pytest
 from filelock import FileLock
+
 from treelstm.core.errors import UserError
 from treelstm.results.deletion import plan_deletion
 from treelstm.results.report import report

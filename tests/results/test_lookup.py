@@ -1,4 +1,5 @@
 import pytest
+
 from treelstm.core.errors import UserError
 from treelstm.results.archive import Archive
 from treelstm.results.lookup import completed, find_row, find_run

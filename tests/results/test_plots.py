@@ -2,6 +2,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+
 from treelstm.results.examples import Examples
 from treelstm.results.plot_length import length_bins
 from treelstm.results.plots import plot
@@ -52,6 +53,14 @@ def test_curves_average_only_the_epochs_that_every_seed_reached(lab):
     assert mean.get_ydata().tolist() == pytest.approx([0.2, 0.4])
     assert longer.get_ydata().tolist() == pytest.approx([0.6, 0.9])
     assert legend(figure) == ["Dependency Tree-LSTM (seeds: 2 of 3)"]
+
+
+def test_a_line_is_named_by_what_sets_it_apart(lab):
+    data = lab.dataset()
+    for settings in [{"model": "mean"}, {"model": "lstm", "dropout": 0.2}, {}, {"dropout": 0.1}]:
+        lab.row(data, **settings)
+    tree = "Dependency Tree-LSTM, dropout="
+    assert legend(plot("curves")) == ["Mean vectors", "LSTM, dropout=0.2", f"{tree}0", f"{tree}0.1"]
 
 
 def test_a_model_that_fails_on_long_sentences_shows_it(lab):

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+
 from treelstm.cli.report import show_sweep
 from treelstm.results.report import report
 

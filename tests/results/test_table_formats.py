@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from rich.console import Console
+
 from treelstm.results.format_markdown import as_markdown
 from treelstm.results.format_terminal import for_terminal
 from treelstm.results.report import tables
