@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from .models.cell import CellConfig as CellConfig
     from .models.cell import Children as Children
     from .models.cell import State as State
+    from .results.model import Model as Model
+    from .results.model import load as load
     from .results.report import report as report
     from .sweeps.sweep import sweep as sweep
     from .sweeps.train import train as train
@@ -24,6 +26,8 @@ _HOMES = {
     "train": "sweeps.train",
     "sweep": "sweeps.sweep",
     "report": "results.report",
+    "load": "results.model",
+    "Model": "results.model",
     "Tree": "core.trees",
     "UserError": "core.errors",
     "make_encoder": "training.network",

@@ -10,8 +10,14 @@ from ..core.errors import UserError
 from .compare import compare
 from .console import err, out, printable, show_library_output
 from .delete import delete
+from .embed import embed
+from .evaluate import evaluate
+from .explain import explain
+from .export import export
 from .list import list_contents
+from .neighbours import neighbours
 from .plot import plot
+from .predict import predict
 from .prepare import prepare
 from .report import report
 from .reproduce import reproduce
@@ -33,6 +39,12 @@ app.command()(settings)
 app.command()(report)
 app.command()(compare)
 app.command()(plot)
+app.command()(predict)
+app.command()(evaluate)
+app.command()(explain)
+app.command()(neighbours)
+app.command()(embed)
+app.command()(export)
 app.command("list")(list_contents)
 app.command()(delete)
 

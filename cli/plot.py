@@ -18,12 +18,15 @@ from .report import (
     scope_of,
     write_output,
 )
+from .using import CellOption
 
 
 def plot(
     kind: Annotated[
         str,
-        typer.Argument(metavar="KIND", help="curves, length, setting, or a setting's name such as dropout."),
+        typer.Argument(
+            metavar="KIND", help="curves, length, embedding, setting, or a setting's name such as dropout."
+        ),
     ],
     dataset: DatasetsArgument = None,
     sweep: SweepOption = None,
@@ -39,9 +42,10 @@ def plot(
             metavar="FILE", help="A .png, .svg or .pdf file. Default: plots/KIND.png in the workspace."
         ),
     ] = None,
+    cell: CellOption = None,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Draw learning curves, or the score against a swept setting or against sentence length."""
+    """Draw learning curves, the score against a setting or sentence length, or a map of the vectors."""
     from ..results.plots import IMAGE_FORMATS, image, plot
 
     output = output or Workspace.at(workspace).root / "plots" / f"{kind}.png"
@@ -49,5 +53,5 @@ def plot(
     if format_name not in IMAGE_FORMATS:
         raise UserError(f"{output} does not say its format. End it in .{', .'.join(IMAGE_FORMATS)}.")
     scope = scope_of(dataset, sweep, everything, model, where)
-    figure = plot(kind, scope, rows=rows, best=best, metric=metric, workspace=workspace)
+    figure = plot(kind, scope, rows=rows, best=best, metric=metric, cells=cell or (), workspace=workspace)
     write_output(output, image(figure, format_name))

@@ -68,17 +68,22 @@ class File:
     def lines(self) -> Iterator[tuple[str, str]]:
         """The place and the text of each line, streamed: for a publisher's files, which are UTF-8."""
         with self.open() as stream:
-            try:
-                for number, line in enumerate(io.TextIOWrapper(stream, "utf-8-sig"), 1):
-                    yield self.place(number), line.rstrip("\n")
-            except UnicodeDecodeError:
-                raise UserError(f"{self} is not UTF-8 text.") from None
+            for number, line in enumerate(utf8_lines(stream, str(self)), 1):
+                yield self.place(number), line
 
     def filled_lines(self) -> Iterator[tuple[str, str]]:
         return ((place, line) for place, line in self.lines() if line.strip())
 
     def place(self, line: int) -> str:
         return f"{self}, line {line}"
+
+
+def utf8_lines(stream: IO[bytes], name: str) -> Iterator[str]:
+    try:
+        for line in io.TextIOWrapper(stream, "utf-8-sig"):
+            yield line.rstrip("\n")
+    except UnicodeDecodeError:
+        raise UserError(f"{name} is not UTF-8 text.") from None
 
 
 def files_in(where: PathLike) -> list[File]:

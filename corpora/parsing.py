@@ -30,6 +30,7 @@ MAX_TOKENS = 5000
 # spaCy's tokenizer is quadratic in the length of a run without spaces, so such runs are cut.
 _RUN = re.compile(r"\S{1,500}")
 _GIVEN_TOKEN = re.compile(r"\S+", re.ASCII)
+_UNDECODED = re.compile("[\ud800-\udfff]")
 # Batches are cut by content alone, so the trees do not depend on the number of processes.
 _WORDS_IN_BATCH = 4000
 _BATCHES_WORTH_A_PROCESS = 50
@@ -55,6 +56,7 @@ class Parser:
     pretokenized: bool = False
     entity_tags: bool = False
     truncate: int | None = None
+    tokens_only: bool = False  # for a model that needs no trees
 
     @classmethod
     def of(cls, manifest: Manifest, pipeline: str | None = None) -> Self:
@@ -71,6 +73,8 @@ class Parser:
                 raise UserError("The tree has a blank in place of a word.")
         elif not (TAG.sub("", text) if self.entity_tags else text).strip():
             raise UserError("The text has no words.")
+        elif _UNDECODED.search(text):
+            raise UserError("The text holds bytes that are not UTF-8.")
         elif not self.truncate and len(text) > MAX_TOKENS and self._is_too_long(text):
             raise UserError(
                 f"The text is over the limit of {MAX_TOKENS:,} tokens. "
@@ -86,6 +90,10 @@ class Parser:
             for trees in self._map(batches, jobs or self._processes_for(len(batches))):
                 advance(len(trees))
                 yield from trees
+
+    def parse_now(self, texts: Sequence[Text]) -> list[Tree]:
+        """The trees of a few texts that passed `check`, in this process and with no show of progress."""
+        return [tree for batch in _batches(texts) for tree in self._parse_batch(batch)]
 
     def _processes_for(self, batches: int) -> int:
         if self.pipeline is None or not load_pipeline(self.pipeline).pipe_names:
@@ -109,7 +117,7 @@ class Parser:
         nlp = load_pipeline(self.pipeline)
         pending = [self._tokenize(text) for text in texts if isinstance(text, str) or text.heads is None]
         docs = [doc for doc, _ in pending]
-        if nlp.pipe_names:
+        if nlp.pipe_names and not self.tokens_only:
             with threadpool_limits(1):
                 docs = list(nlp.pipe(map(_restrict_breaks, docs), batch_size=len(texts)))
         parsed = (

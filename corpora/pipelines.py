@@ -55,6 +55,14 @@ def identify(name: str) -> PipelineId:
     return PipelineId(name=f"{meta['lang']}_{meta['name']}", version=meta["version"])
 
 
+def is_known(name: str) -> bool:
+    """Whether this names a pipeline and nothing else. spaCy would import any package, or open any folder."""
+    import spacy
+
+    published = re.fullmatch(f"{_BLANK}[a-z]+|{_PUBLISHED.pattern}", name)
+    return bool(published) or name in spacy.util.get_installed_models()
+
+
 def _install(name: str) -> None:
     if not _PUBLISHED.fullmatch(name):
         raise UserError(

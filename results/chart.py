@@ -37,6 +37,7 @@ class Chart:
     grid: Grid
     metric: str
     store: RunStore
+    cells: Sequence[str] = ()  # the user's own, which a plot may run
 
     @property
     def metric_title(self) -> str:

@@ -2,7 +2,7 @@
 
 import io
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +16,7 @@ from .chart import Chart
 from .grid import Grid
 from .lookup import find_row
 from .plot_curves import draw_curves
+from .plot_embedding import draw_embedding
 from .plot_length import draw_length
 from .plot_setting import draw_setting
 from .rows import Row, chosen_metric, distinct, grouped
@@ -30,9 +31,11 @@ PLOTS: dict[str, Callable[[Chart], str]] = {
     "setting": draw_setting,
     "curves": draw_curves,
     "length": draw_length,
+    "embedding": draw_embedding,
 }
 IMAGE_FORMATS = ("png", "svg", "pdf")
 
+_OVER_SEEDS = "Mean over seeds, ± one sample standard deviation where there are several"
 _LOOK: dict[Any, Any] = {
     "axes.grid": True,
     "axes.spines.right": False,
@@ -55,6 +58,7 @@ def plot(
     rows: Names = None,
     best: bool = False,
     metric: str | None = None,
+    cells: Sequence[str] = (),
     workspace: PathLike | None = None,
 ) -> "Figure":
     """A figure with a chart for each dataset. `kind` is one of PLOTS, or the name of a setting.
@@ -76,11 +80,11 @@ def plot(
 
     with rc_context(_LOOK):
         figure = Figure(figsize=(9, 4.2 * len(grids) + 0.6), layout="constrained")
-        notes = ["Mean over seeds, ± one sample standard deviation where there are several"]
+        notes = [] if kind == "embedding" else [_OVER_SEEDS]
         for canvas, grid in zip(figure.subfigures(len(grids), squeeze=False).flat, grids, strict=True):
             first = grid.candidates[0]
             canvas.suptitle(everything.dataset_name(first) + " (synthetic)" * first.data.manifest.synthetic)
-            notes.append(kinds[kind](Chart(canvas, grid, chosen_metric(first, metric), archive.store)))
+            notes.append(kinds[kind](Chart(canvas, grid, chosen_metric(first, metric), archive.store, cells)))
         caption = prose([*filter(None, distinct(notes)), *provenance(everything), *gaps(everything)])
         figure.supxlabel(textwrap.fill(one_line(caption), 150), x=0.01, ha="left", size=7.5, color="0.35")
     return figure

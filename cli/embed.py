@@ -1,0 +1,46 @@
+"""`treelstm embed`"""
+
+import io
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..core.errors import UserError
+from .options import WorkspaceOption
+from .report import write_output
+from .using import (
+    BracketsOption,
+    CellOption,
+    FileOption,
+    PipelineOption,
+    RunArgument,
+    TextsArgument,
+    check_suffix,
+    examples_from,
+)
+
+
+def embed(
+    run: RunArgument,
+    output: Annotated[Path, typer.Option(metavar="FILE.npy", help="Gets one float32 row for each text.")],
+    texts: TextsArgument = None,
+    file: FileOption = None,
+    brackets: BracketsOption = False,
+    cell: CellOption = None,
+    pipeline: PipelineOption = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Write a trained model's vector for each text to a NumPy file."""
+    check_suffix(output, ".npy")
+    import numpy as np
+
+    from ..results.model import load
+
+    model = load(run, cell=cell or (), pipeline=pipeline, workspace=workspace)
+    vectors = model.embed(text for (text,) in examples_from(texts, file, 1, brackets))
+    if np.isnan(vectors).all():
+        raise UserError("There is no text to embed.")
+    content = io.BytesIO()
+    np.save(content, vectors)
+    write_output(output, content.getvalue())

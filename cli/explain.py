@@ -1,0 +1,52 @@
+"""`treelstm explain`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..core.errors import UserError
+from .options import WorkspaceOption
+from .report import write_output
+from .using import (
+    BracketsOption,
+    CellOption,
+    FileOption,
+    PipelineOption,
+    RunArgument,
+    TextsArgument,
+    check_suffix,
+    examples_from,
+    show,
+)
+
+
+def explain(
+    run: RunArgument,
+    texts: TextsArgument = None,
+    file: FileOption = None,
+    brackets: BracketsOption = False,
+    output: Annotated[Path | None, typer.Option(metavar="FILE.svg", help="Also draw the trees.")] = None,
+    cell: CellOption = None,
+    pipeline: PipelineOption = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Show a text's tree with its predictions, forget gates and saliency; or several runs side by side."""
+    if output:
+        check_suffix(output, ".svg")
+    from ..corpora.corpus import at
+    from ..results.explanation import side_by_side
+    from ..results.explanation_svg import draw
+    from ..results.model import load
+
+    model = load(run, cell=cell or (), pipeline=pipeline, workspace=workspace)
+    explanations = []
+    for number, example in enumerate(examples_from(texts, file, model.texts, brackets), 1):
+        with at(f"Input {number:,}"):
+            explanations.append(model.explain(*example))
+    if not explanations:
+        raise UserError("There is no text to explain.")
+    comparison = [side_by_side(explanations)] if len(model.runs) > 1 else []
+    show("\n\n".join([*map(str, explanations), *comparison]))
+    if output:
+        write_output(output, draw([reading for each in explanations for reading in each.readings]).encode())

@@ -1,0 +1,41 @@
+"""`treelstm neighbours`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .options import WorkspaceOption
+from .using import BracketsOption, CellOption, PipelineOption, RunArgument, examples_from, show
+
+
+def neighbours(
+    run: RunArgument,
+    query: Annotated[str, typer.Argument(metavar="TEXT", help="The sentence to find others like.")],
+    split: Annotated[
+        str | None, typer.Option(metavar="train|dev|test", help="Where to look. Default: test.")
+    ] = None,
+    file: Annotated[Path | None, typer.Option(metavar="PATH", help="Look here: one text a line.")] = None,
+    count: Annotated[int, typer.Option(metavar="N", min=1, help="How many to show.")] = 5,
+    brackets: BracketsOption = False,
+    cell: CellOption = None,
+    pipeline: PipelineOption = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """List the sentences most related to a query, by the model and by the cosine of mean word vectors."""
+    from ..results.model import load
+    from ..results.table import one_line
+
+    model = load(run, cell=cell or (), pipeline=pipeline, workspace=workspace)
+    (asked,) = next(examples_from([query], None, 1, brackets))
+    among = None if file is None else (text for (text,) in examples_from(None, file, 1, brackets))
+    found = model.neighbours(asked, among, split=split, count=count)
+    measure = (
+        "predicted relatedness" if model.manifest.task == "relatedness" else "cosine of sentence vectors"
+    )
+    show(f"By the model ({measure})")
+    for each in found.by_model:
+        show(f"{each.model:6.2f}  {one_line(each.text)}")
+    show("\nBy the cosine of mean word vectors")
+    for each in found.by_mean_vectors:
+        show(f"{each.mean_vectors:6.2f}  {one_line(each.text)}")

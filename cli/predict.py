@@ -1,0 +1,54 @@
+"""`treelstm predict`"""
+
+import json
+from typing import Annotated
+
+import typer
+
+from ..core.errors import UserError
+from .options import WorkspaceOption
+from .using import (
+    BracketsOption,
+    CellOption,
+    FileOption,
+    PipelineOption,
+    RunArgument,
+    TextsArgument,
+    examples_from,
+    is_typed,
+    show,
+)
+
+
+def predict(
+    run: RunArgument,
+    texts: TextsArgument = None,
+    file: FileOption = None,
+    brackets: BracketsOption = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="JSON Lines: unrounded, with the probability of each class.")
+    ] = False,
+    batch_size: Annotated[
+        int, typer.Option(metavar="N", min=1, help="Lines read before answering; 1 answers each at once.")
+    ] = 256,
+    cell: CellOption = None,
+    pipeline: PipelineOption = None,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Print a trained model's prediction for each text or pair, one a line."""
+    from ..results.explanation_svg import shown_prediction
+    from ..results.model import load
+
+    model = load(run, cell=cell or (), pipeline=pipeline, workspace=workspace)
+    examples = examples_from(texts, file, model.texts, brackets)
+    seen = answered = False
+    for answer in model.stream(examples, 1 if is_typed(texts, file) else batch_size):
+        seen, answered = True, answered or answer is not None
+        if as_json:
+            show(json.dumps(answer._asdict() if answer else {"prediction": None, "probabilities": {}}))
+        else:
+            show(shown_prediction(answer.prediction, 4) if answer else "")
+    if seen and not answered:
+        raise UserError(
+            "No input could be read." + " Put a tab inside each pair." * (model.texts > 1 and not texts)
+        )
