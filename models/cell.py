@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ..core.sentences import Ints
 from . import weights
-from .kernels import Floats
-from .ops import Array, sum_into, take
-from .schedule import Schedule
+from .ops import sum_into, take
 
 
 @dataclass(frozen=True)
@@ -25,28 +24,27 @@ class CellConfig:
 
 
 class State(NamedTuple):
-    h: Array  # (nodes, hidden)
-    c: Array  # (nodes, hidden)
-    forget: Array | None = None  # (children, hidden) the gate on each child's memory, if the cell has one
-    saved: tuple[Array, ...] = ()  # what a hand-written backward pass needs
+    h: Tensor  # (nodes, hidden)
+    c: Tensor  # (nodes, hidden)
+    forget: Tensor | None = None  # (children, hidden) the gate on each child's memory, if the cell has one
 
 
 @dataclass(slots=True)
 class Children:
     """The children of a level's nodes, node after node, in reading order."""
 
-    h: Array  # (children, hidden)
-    c: Array  # (children, hidden)
+    h: Tensor  # (children, hidden)
+    c: Tensor  # (children, hidden)
     parents: Ints | Tensor  # (children,) counted within the level
     nodes: int
     positions: Ints | None = None  # (children,) -1 for the nearest on the left, 1 on the right, and so on
     relations: Ints | None = None  # (children,) from 1; 0 is an unknown relation
 
-    def sum(self, values: Array) -> Array:
+    def sum(self, values: Tensor) -> Tensor:
         """(children, n) -> (nodes, n): for each node, the sum over its children."""
         return values if len(self.parents) == self.nodes else sum_into(values, self.parents, self.nodes)
 
-    def spread(self, values: Array) -> Array:
+    def spread(self, values: Tensor) -> Tensor:
         """(nodes, n) -> (children, n): each child gets its parent's row."""
         return values if len(self.parents) == self.nodes else take(values, self.parents)
 
@@ -65,14 +63,14 @@ class Cell(nn.Module):
         """The part of the work that depends on a word alone. It is done once, before the levels."""
         return vectors
 
-    def step(self, x: Array, children: Children) -> State:
+    def step(self, x: Tensor, children: Children) -> State:
         """The states of a level. `x` holds each node's projected word, or zeros where it has none."""
         raise NotImplementedError
 
-    def leaf(self, x: Array) -> State:
+    def leaf(self, x: Tensor) -> State:
         """The states of nodes with no children."""
         nothing, nowhere = x.new_zeros(0, self.hidden), x.new_zeros(0, dtype=torch.int64)
-        none = torch.zeros(0, dtype=torch.int64).numpy()
+        none = np.zeros(0, np.int64)
         return self.step(x, Children(nothing, nothing, nowhere, len(x), none, none))
 
     def weight(self, inputs: int, gates: int = 1, recurrent: bool = False) -> nn.Parameter:
@@ -84,35 +82,3 @@ class Cell(nn.Module):
         rows = torch.stack([weights.bias(gates * self.hidden, self.config.init, n) for n in fan_ins])
         rows[0, (gates - forget_gates) * self.hidden :] += self.config.forget_bias
         return nn.Parameter(rows)
-
-
-@dataclass(frozen=True)
-class Tape:
-    """A finished forward pass, and the gradients that a backward pass adds to in place."""
-
-    schedule: Schedule
-    words: Ints  # (rows,) each row's row of x
-    states: list[State]  # one for each level
-    h: Floats  # (rows, hidden)
-    c: Floats  # (rows, hidden)
-    dh: Floats  # (rows, hidden)
-    dc: Floats  # (rows, hidden)
-    dx: Floats  # (words, projected)
-
-
-class TunedCell(Cell):
-    """A cell that also brings a backward pass. On the CPU its steps run on NumPy arrays, outside autograd.
-
-    Its states depend only on its word and its children's states, so equal subtrees are computed once.
-    """
-
-    reads_inner_words = True
-
-    @property
-    def recurrent(self) -> tuple[Tensor, ...]:
-        """The parameters that `step` reads."""
-        raise NotImplementedError
-
-    def backward(self, tape: Tape) -> tuple[Floats, ...]:
-        """Add to `tape.dx`, and return the gradients of `recurrent`."""
-        raise NotImplementedError

@@ -10,10 +10,10 @@ import torch
 from torch import Tensor, nn
 
 from ..core.sentences import Ints, Sentences
-from .cell import Cell, CellConfig, TunedCell
+from .cell import Cell, CellConfig
 from .cells.child_sum import ChildSum
 from .encoder import Encoder, Encoding, joined
-from .engine import Composed, compose
+from .engine import Composed, compose, is_tuned
 from .forest import NO_WORD, STRUCTURES, Forest, chain
 from .ops import indices, take
 from .schedule import Schedule
@@ -128,7 +128,7 @@ class MeanEncoder(Encoder):
 
 def _schedule(cell: Cell, forest: Forest, words: Ints) -> Schedule:
     # Any other cell may read positions or draw random numbers, so each of its nodes gets its own row.
-    return Schedule.of(forest, words if isinstance(cell, TunedCell) else np.arange(len(words)))
+    return Schedule.of(forest, words if is_tuned(cell) else np.arange(len(words)))
 
 
 def _side_by_side(forests: list[Forest]) -> Forest:

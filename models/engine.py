@@ -1,5 +1,6 @@
 """Runs a cell over a schedule, level by level: under autograd, or on the tuned CPU path."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,21 +9,31 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from ..core.sentences import Ints
-from .cell import Cell, Children, State, Tape, TunedCell
+from .cell import Cell, Children
 from .forest import NO_WORD
 from .ops import as_numpy, indices, numpy_can_take, take
 from .schedule import Schedule
+from .tuned.shared import TunedPass
+
+
+class TunedCell(Cell):
+    """A cell that also brings a tuned pass for the CPU.
+
+    Its state depends only on its word and its children's states, so equal subtrees are computed once.
+    """
+
+    tuned_pass: type[TunedPass]
+
+    @property
+    def recurrent(self) -> tuple[Tensor, ...]:
+        """The parameters that `step` reads, as the tuned pass takes them."""
+        raise NotImplementedError
 
 
 class Composed(NamedTuple):
     h: Tensor  # (rows, hidden)
     c: Tensor  # (rows, hidden)
-    levels: list[State]
-
-    def forget_gates(self) -> Tensor | None:
-        """The gate on each edge of the schedule, (edges, hidden), if the cell has such gates."""
-        gates = [torch.as_tensor(state.forget) for state in self.levels[1:] if state.forget is not None]
-        return torch.cat(gates).detach() if gates else None
+    forget_gates: Callable[[], Tensor | None]  # (edges, hidden), if the cell has such gates
 
 
 def compose(
@@ -30,11 +41,17 @@ def compose(
 ) -> Composed:
     """`words` gives each row of the schedule its row of `vectors`, and `relations` its relation."""
     x = cell.project(vectors)
-    if isinstance(cell, TunedCell) and numpy_can_take(x):
-        levels: list[State] = []
-        h, c = _TunedPath.apply(cell, schedule, words, levels, x, *cell.recurrent)
-        return Composed(h, c, levels)
+    # A subclass may have rewritten the equations, so it does not inherit the tuned pass.
+    if isinstance(cell, TunedCell) and is_tuned(cell) and numpy_can_take(x):
+        weights = cell.recurrent
+        tuned = cell.tuned_pass(cell.config, schedule, as_numpy(x), words, [*map(as_numpy, weights)])
+        h, c = _TunedPath.apply(tuned, x, *weights)
+        return Composed(h, c, lambda: torch.from_numpy(tuned.forget_gates()))
     return _under_autograd(cell, x, words, schedule, relations)
+
+
+def is_tuned(cell: Cell) -> bool:
+    return "tuned_pass" in vars(type(cell))
 
 
 def _under_autograd(
@@ -46,23 +63,24 @@ def _under_autograd(
     # Indices go to the device once, so that the loop never waits for it.
     children, parents = indices(schedule.children, x), indices(schedule.parents, x)
     states = x.new_empty(len(words), 2 * cell.hidden)  # [h, c]
-    levels = [cell.leaf(inputs[0])]
-    for level, (rows, _) in enumerate(schedule.levels, 1):
-        edges = schedule.levels[level][1] if level < len(inputs) else slice(0)
-        states, below = _Exchange.apply(states, rows, children[edges], levels[-1].h, levels[-1].c)
-        if level < len(inputs):
-            h, c = below.chunk(2, 1)
-            kinds = None if relations is None else relations[schedule.children[edges]]
-            level_children = Children(
-                h, c, parents[edges], len(inputs[level]), schedule.positions[edges], kinds
-            )
-            levels.append(cell.step(inputs[level], level_children))
+    state, gates = cell.leaf(inputs[0]), []
+    for level_x, (first, end) in zip(inputs[1:], schedule.bounds[1:], strict=True):
+        edges = slice(schedule.edge_starts[first], schedule.edge_starts[end])
+        states, below = _Exchange.apply(states, first, children[edges], state.h, state.c)
+        h, c = below.chunk(2, 1)
+        kinds = None if relations is None else relations[schedule.children[edges]]
+        state = cell.step(
+            level_x, Children(h, c, parents[edges], end - first, schedule.positions[edges], kinds)
+        )
+        if state.forget is not None:
+            gates.append(state.forget.detach())
+    states, _ = _Exchange.apply(states, len(words), children[:0], state.h, state.c)
     h, c = states.chunk(2, 1)
-    return Composed(h, c, levels)
+    return Composed(h, c, lambda: torch.cat(gates) if gates else None)
 
 
 class _Exchange(torch.autograd.Function):
-    """Write a level into the state matrix, and read the next level's children from it.
+    """Write the level that ends at `end` into the state matrix, and read the next level's children.
 
     Autograd's own indexing would make a gradient the size of the whole matrix at each level. Here one
     gradient is handed down from level to level, and added to in place.
@@ -70,11 +88,11 @@ class _Exchange(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        ctx: Any, states: Tensor, rows: slice, wanted: Tensor, h: Tensor, c: Tensor
+        ctx: Any, states: Tensor, end: int, wanted: Tensor, h: Tensor, c: Tensor
     ) -> tuple[Tensor, Tensor]:
-        ctx.rows, ctx.wanted = rows, wanted
+        ctx.rows, ctx.wanted = slice(end - len(h), end), wanted
         ctx.mark_dirty(states)
-        torch.cat([h, c], 1, out=states[rows])
+        torch.cat([h, c], 1, out=states[ctx.rows])
         return states, states.index_select(0, wanted)
 
     @staticmethod
@@ -85,42 +103,20 @@ class _Exchange(torch.autograd.Function):
 
 
 class _TunedPath(torch.autograd.Function):
-    """All levels as one autograd node. The cell's own steps run on NumPy arrays, and fill `levels`."""
+    """All levels as one autograd node."""
 
     @staticmethod
-    def forward(
-        ctx: Any,
-        cell: TunedCell,
-        schedule: Schedule,
-        words: Ints,
-        levels: list[State],
-        projected: Tensor,
-        *recurrent: Tensor,
-    ) -> tuple[Tensor, Tensor]:
-        x = as_numpy(projected)
-        h, c = np.empty((len(words), cell.hidden), x.dtype), np.empty((len(words), cell.hidden), x.dtype)
-        for rows, edges in schedule.levels:
-            if rows.start == 0:
-                state = cell.leaf(x.take(words[rows], 0))
-            else:
-                below = schedule.children[edges]
-                children = Children(
-                    h.take(below, 0), c.take(below, 0), schedule.parents[edges], rows.stop - rows.start
-                )
-                state = cell.step(x.take(words[rows], 0) if cell.reads_inner_words else None, children)
-            h[rows], c[rows] = state.h, state.c
-            levels.append(state)
-        outputs = torch.from_numpy(h), torch.from_numpy(c)
-        ctx.save_for_backward(*outputs, *recurrent)
-        ctx.cell, ctx.forward_pass, ctx.x_shape = cell, (schedule, words, levels), x.shape
+    def forward(ctx: Any, tuned: TunedPass, *inputs: Tensor) -> tuple[Tensor, Tensor]:
+        tuned.forward()
+        outputs = torch.from_numpy(tuned.h), torch.from_numpy(tuned.c)
+        ctx.tuned = tuned
+        ctx.save_for_backward(*inputs, *outputs)
+        ctx.set_materialize_grads(False)
         return outputs
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, dh: Tensor, dc: Tensor) -> tuple[Tensor | None, ...]:
-        h, c = map(as_numpy, ctx.saved_tensors[:2])
-        schedule, words, levels = ctx.forward_pass
-        dx = np.zeros(ctx.x_shape, h.dtype)
-        tape = Tape(schedule, words, levels, h, c, dh.numpy().copy(), dc.numpy().copy(), dx)
-        gradients = ctx.cell.backward(tape)
-        return None, None, None, None, *map(torch.from_numpy, (dx, *gradients))
+    def backward(ctx: Any, *gradients: Tensor | None) -> tuple[Tensor | None, ...]:
+        _ = ctx.saved_tensors  # raises if one was changed in place: the pass reads the same memory
+        dh, dc = (np.zeros_like(ctx.tuned.h) if g is None else g.numpy().copy() for g in gradients)
+        return None, *map(torch.from_numpy, ctx.tuned.backward(dh, dc))

@@ -26,7 +26,8 @@ class GumbelEncoder(Encoder):
 
     def encode(self, vectors: Tensor, sentences: Sentences) -> Encoding:
         if self.leaf_rnn is None:
-            leaves = take(self.cell.project(vectors), sentences.words)  # (tokens, 2 * hidden): [h, c]
+            leaf = self.cell.leaf(self.cell.project(vectors))
+            leaves = take(torch.cat([leaf.h, leaf.c], 1), sentences.words)  # (tokens, 2 * hidden)
         else:
             leaves = self.leaf_rnn(vectors, sentences)
         phrases, lengths = leaves, sentences.lengths
@@ -53,7 +54,7 @@ class GumbelEncoder(Encoder):
         owners, width = np.arange(len(pairs)).repeat(pairs), int(pairs.max())
         both = take(phrases, np.stack([lefts, lefts + 1], 1).ravel())  # (2 * pairs, 2 * hidden)
         h, c = both.chunk(2, 1)
-        state = self.cell.step(None, Children(h, c, np.arange(len(lefts)).repeat(2), len(lefts)))
+        state = self.cell.step(h[:0], Children(h, c, np.arange(len(lefts)).repeat(2), len(lefts)))
 
         places = indices(ranges(np.arange(len(pairs)) * width, pairs), phrases)
         scores = phrases.new_full((len(pairs) * width,), -torch.inf)

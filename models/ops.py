@@ -1,11 +1,10 @@
-"""The operations that cells are written in. Each takes tensors or NumPy arrays.
+"""The operations that cells are written in.
 
-So one forward step serves autograd on any device and the tuned CPU path, where NumPy's calls cost a
-third of torch's. On the CPU, tensors' products go through NumPy too: on AMD cores its BLAS is twice as
-fast as torch's.
+Each is torch's own on a GPU. On the CPU they go through NumPy, with no copy: its products and tanh are
+twice as fast or more on AMD cores, and a compiled loop adds rows faster than `index_add_`.
 """
 
-from typing import Any, TypeAlias
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -14,8 +13,6 @@ from torch.autograd.function import once_differentiable
 
 from ..core.sentences import Ints
 from .kernels import Floats, add_rows
-
-Array: TypeAlias = Any  # a tensor, or a NumPy array on the tuned path
 
 
 def numpy_can_take(x: Tensor) -> bool:
@@ -32,52 +29,40 @@ def indices(rows: Ints | Tensor, like: Tensor) -> Tensor:
     return rows if isinstance(rows, Tensor) else torch.from_numpy(rows).to(like.device, non_blocking=True)
 
 
-def sigmoid(x: Array) -> Array:
-    if isinstance(x, Tensor):
-        return x.sigmoid()
-    y = x * 0.5  # by way of tanh, which is fast and cannot overflow
-    np.tanh(y, out=y)
-    y *= 0.5
-    y += 0.5
-    return y
+def sigmoid(x: Tensor) -> Tensor:
+    return x.sigmoid()
 
 
-def tanh(x: Array) -> Array:
-    if isinstance(x, Tensor):
-        return _Tanh.apply(x) if numpy_can_take(x) else x.tanh()
-    return np.tanh(x)
+def tanh(x: Tensor) -> Tensor:
+    return cast(Tensor, _Tanh.apply(x)) if numpy_can_take(x) else x.tanh()
 
 
-def affine(x: Array, weight: Tensor, bias: Array | None = None) -> Array:
+def affine(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`x @ weight + bias`, for x of shape (rows, inputs) and a weight of shape (inputs, outputs)."""
-    if not isinstance(x, Tensor):
-        y = x @ weight.detach().numpy()
-        if bias is not None:
-            y += as_numpy(bias) if isinstance(bias, Tensor) else bias
-        return y
     if numpy_can_take(x):
-        return _Affine.apply(x, weight, bias)
+        return cast(Tensor, _Affine.apply(x, weight, bias))
     return x @ weight if bias is None else torch.addmm(bias, x, weight)
 
 
-def take(x: Array, rows: Ints | Tensor) -> Array:
+def take(x: Tensor, rows: Ints | Tensor) -> Tensor:
     """`x[rows]`."""
-    if not isinstance(x, Tensor):
-        return x.take(rows, 0)
     if numpy_can_take(x) and x.requires_grad:
-        return _Take.apply(x, np.asarray(rows))
+        return cast(Tensor, _Take.apply(x, np.asarray(rows)))
     return x.index_select(0, indices(rows, x))
 
 
-def sum_into(x: Array, rows: Ints | Tensor, count: int) -> Array:
+def sum_into(x: Tensor, rows: Ints | Tensor, count: int) -> Tensor:
     """`count` rows, each the sum of the rows of x that `rows` sends to it."""
-    if not isinstance(x, Tensor):
-        total = np.zeros((count, x.shape[1]), x.dtype)
-        add_rows(total, np.asarray(rows), x)
-        return total
     if numpy_can_take(x):
-        return _SumInto.apply(x, np.asarray(rows), count)
+        return cast(Tensor, _SumInto.apply(x, np.asarray(rows), count))
     return x.new_zeros(count, x.shape[1]).index_add_(0, indices(rows, x), x)
+
+
+def _summed(x: Tensor, rows: Ints, count: int) -> Tensor:
+    values = as_numpy(x)
+    total = np.zeros((count, values.shape[1]), values.dtype)
+    add_rows(total, rows, values)
+    return torch.from_numpy(total)
 
 
 def dropout(x: Tensor, rate: float, training: bool) -> Tensor:
@@ -95,7 +80,10 @@ class _Affine(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         ctx.save_for_backward(x, weight)
-        return torch.from_numpy(affine(as_numpy(x), weight, bias))
+        y = as_numpy(x) @ as_numpy(weight)
+        if bias is not None:
+            y += as_numpy(bias)
+        return torch.from_numpy(y)
 
     @staticmethod
     @once_differentiable
@@ -134,14 +122,14 @@ class _Take(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return torch.from_numpy(sum_into(as_numpy(gradient), ctx.rows, ctx.count)), None
+        return _summed(gradient, ctx.rows, ctx.count), None
 
 
 class _SumInto(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, rows: Ints, count: int) -> Tensor:
         ctx.rows = rows
-        return torch.from_numpy(sum_into(as_numpy(x), rows, count))
+        return _summed(x, rows, count)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:

@@ -4,9 +4,9 @@ A *node* is a place in the forest. A *row* is a distinct subtree, and a row of t
 are sorted by height, so a level is a slice of them, and so are the edges down to its children.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -32,11 +32,9 @@ class Schedule:
         return cls(*_schedule(forest.starts, forest.parents, keys))
 
     @cached_property
-    def levels(self) -> list[tuple[slice, slice]]:
-        """The rows and the edges of each level."""
-        return list(
-            zip(_slices(self.level_starts), _slices(self.edge_starts[self.level_starts]), strict=True)
-        )
+    def bounds(self) -> list[tuple[int, int]]:
+        """Each level's first row, and one past its last."""
+        return list(pairwise(self.level_starts.tolist()))
 
     @cached_property
     def parent_rows(self) -> Ints:
@@ -45,7 +43,7 @@ class Schedule:
 
     @cached_property
     def positions(self) -> Ints:
-        """Each edge's child is the first (-1), second (-2), ... on its head's left, or 1, 2, ... on its right.
+        """Each edge's child's place from its head: -1, -2, ... on the left, and 1, 2, ... on the right.
 
         This holds only where no rows are shared.
         """
@@ -53,11 +51,6 @@ class Schedule:
         lefts = np.bincount(self.parent_rows[on_left], minlength=len(self.nodes))
         ranks = np.arange(len(self.children)) - (self.edge_starts[:-1] + lefts)[self.parent_rows]
         return np.where(on_left, ranks, ranks + 1)
-
-
-def _slices(starts: Ints) -> Iterator[slice]:
-    bounds = starts.tolist()
-    return map(slice, bounds[:-1], bounds[1:])
 
 
 @compiled

@@ -31,5 +31,4 @@ class Linear(nn.Module):
         self.bias = nn.Parameter(bias(outputs, init, inputs))
 
     def forward(self, x: Tensor) -> Tensor:
-        y: Tensor = affine(x, self.weight, self.bias)
-        return y
+        return affine(x, self.weight, self.bias)

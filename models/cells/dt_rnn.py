@@ -46,8 +46,7 @@ class DTRNN(Cell):
         kinds = self.kind_of(children)
         order, (present, counts) = kinds.argsort(kind="stable"), np.unique(kinds, return_counts=True)
         groups = zip(present.tolist(), take(children.h, order).split(counts.tolist()), strict=True)
-        products: Tensor = take(torch.cat([h @ self.W_k[kind] for kind, h in groups]), order.argsort())
-        return products
+        return take(torch.cat([h @ self.W_k[kind] for kind, h in groups]), order.argsort())
 
 
 class SDTRNN(DTRNN):

@@ -3,7 +3,7 @@
 from torch import Tensor, nn
 
 from ..cell import Cell, CellConfig, Children, State
-from ..ops import Array, affine, sigmoid, tanh
+from ..ops import affine, sigmoid, tanh
 from ..weights import uniform
 
 
@@ -16,7 +16,7 @@ class Peephole(Cell):
         self.b = self.biases(gates, (config.inputs, config.hidden), forget_gates=1)
         self.peepholes = nn.Parameter(uniform(gates - 1, config.hidden, fan_in=config.hidden))
 
-    def project(self, vectors: Tensor) -> Array:
+    def project(self, vectors: Tensor) -> Tensor:
         return affine(vectors, self.W, self.b.sum(0))
 
     def step(self, x: Tensor, children: Children) -> State:
