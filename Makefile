@@ -1,0 +1,62 @@
+# Every target sets up what it needs in .venv, given only Python 3.11 or newer.
+PYTHON ?= python3
+BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
+PY := .venv/$(BIN)/python
+TREELSTM := $(PY) -m treelstm
+PEERS := .venv/peers
+PIPELINE := en_core_web_lg
+CONDA = $(shell command -v micromamba || command -v mamba || command -v conda)
+
+.PHONY: demo sick test lint bench setup pipeline
+
+demo: .venv/installed
+	$(TREELSTM) prepare demo
+	$(TREELSTM) sweep --dropout --seeds 3
+	$(TREELSTM) report
+
+sick: pipeline
+	$(TREELSTM) prepare sick
+	$(TREELSTM) sweep --dropout
+	$(TREELSTM) report
+
+test: .venv/developing
+	$(PY) -m pytest -n 2 --dist worksteal
+
+# mypy and the import check cannot see through an editable install. A real one also shows a missing package.
+lint: .venv/developing
+	$(PY) -m ruff check .
+	$(PY) -m ruff format --check .
+	rm -rf build/lib build/typed
+	$(PY) -m pip install --quiet --no-deps --target build/typed .
+	MYPYPATH=build/typed $(PY) -m mypy -p treelstm
+	PYTHONPATH=build/typed .venv/$(BIN)/lint-imports --no-cache
+
+# These two variables would hold OpenBLAS to an older, slower kernel than the one that users get.
+bench: pipeline $(PEERS)/installed
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(PY) -m benchmarks --peer-python $(PEERS)/$(BIN)/python $(ARGS)
+
+setup: .venv/developing pipeline
+
+# spaCy downloads from GitHub. Where that is out of reach, conda-forge has the same files.
+pipeline: .venv/installed
+	@$(PY) -c "import importlib.metadata as m; m.version('$(PIPELINE)')" 2>/dev/null \
+	|| $(PY) -m spacy download $(PIPELINE) 2>.venv/pipeline.log \
+	|| { test -n "$(CONDA)" && rm -rf .venv/conda \
+	  && "$(CONDA)" create -y -q -p "$(CURDIR)/.venv/conda" -c conda-forge --no-deps spacy-model-$(PIPELINE) \
+	  && find .venv/conda -maxdepth 4 -type d -name '$(PIPELINE)*' -prune -exec mv {} \
+	    "$$($(PY) -c "import sysconfig; print(sysconfig.get_path('purelib'))")" \; ; } \
+	|| { echo "Could not fetch $(PIPELINE); see .venv/pipeline.log. With conda on the PATH, make tries conda-forge too."; exit 1; }
+
+.venv/installed: setup.cfg constraints.txt
+	$(PYTHON) -m venv .venv
+	$(PY) -m pip install --quiet -c constraints.txt -e .
+	touch $@
+
+.venv/developing: .venv/installed
+	$(PY) -m pip install --quiet -c constraints.txt -e ".[dev,cluster,tsne]"
+	touch $@
+
+$(PEERS)/installed: benchmarks/peers/requirements.txt | .venv/installed
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/$(BIN)/python -m pip install --quiet -r $<
+	touch $@

@@ -1,0 +1,1 @@
+"""Timings, side by side with peers. Run them with `make bench`."""
