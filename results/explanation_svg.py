@@ -89,8 +89,10 @@ def _draw_tree(group: Element, tree: Sequence[Node], reading: Reading) -> tuple[
             _add(group, "line", x1=x, y1=y + _BOX, x2=x, y2=floor + 4, stroke="#bbb", stroke_dasharray="2 3")
         if parent != ROOT:
             start = y + _BOX / 2 if reading.is_chain else y - _GATE * (node.forget_gate is not None)
-            end = start if reading.is_chain else ys[parent] + _BOX
-            _add(group, "line", x1=x, y1=start, x2=xs[parent], y2=end, stroke=_FAINT)
+            end = start if reading.is_chain else ys[parent] + _BOX / 2
+            # An edge rises before it bends, which keeps it clear of the boxes in between.
+            edge = f"M{x:.1f} {start}Q{x:.1f} {end} {xs[parent]:.1f} {end}"
+            _add(group, "path", d=edge, fill="none", stroke=_FAINT)
     strongest = max(node.saliency or 0 for node in tree) or 1
     for place, (node, label) in enumerate(zip(tree, labels, strict=True)):
         x, y, left = xs[place], ys[place], xs[place] - box / 2

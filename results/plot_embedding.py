@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from ..core.errors import UserError
 from ..core.progress import progress
@@ -47,7 +48,7 @@ def draw_embedding(chart: Chart) -> str:
     count = len(points.texts)
     if count < 4:
         raise UserError("The test split has too few phrases to map.")
-    with progress("Running t-SNE"):
+    with progress("Running t-SNE"), threadpool_limits(1):  # so that the map repeats on any number of cores
         places = TSNE(perplexity=min(30, (count - 1) / 3), random_state=0).fit_transform(points.vectors)
     axes = chart.canvas.subplots()
     axes.set(xticks=[], yticks=[], frame_on=False)

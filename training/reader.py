@@ -64,8 +64,8 @@ class Reader:
             raise UserError(f"{saved.folder / 'vocabulary.json'} is damaged: it has lost or gained words.")
 
     def parser_for(self, text: Text) -> Parser:
-        """Raises a UserError if the pipeline will not do, so a fault in `check` is always the text's own."""
-        if isinstance(text, Tree) and all(getattr(text, field) for field in self.needed):
+        """A complete tree or a blank needs no pipeline. For other texts, an unfit one is refused here."""
+        if all(getattr(text, field) for field in self.needed) if isinstance(text, Tree) else not text.strip():
             return Parser(None, truncate=self.manifest.truncate)
         return self._parser
 
