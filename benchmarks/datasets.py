@@ -3,9 +3,9 @@
 from functools import cache
 from typing import Any
 
+import treelstm
 from treelstm.core.workspace import Workspace
 from treelstm.corpora.dataset import Dataset
-from treelstm.corpora.prepare import prepare
 from treelstm.corpora.store import dataset_names, find_dataset, load_dataset
 from treelstm.training.recipes import resolve
 from treelstm.training.trainer import Trainer
@@ -16,7 +16,7 @@ WORKSPACE = Workspace.at("build/bench")
 @cache
 def dataset(name: str) -> Dataset:
     if name not in dataset_names(WORKSPACE):
-        prepare(name, workspace=WORKSPACE.root)
+        treelstm.prepare(name, workspace=WORKSPACE.root)
     return load_dataset(find_dataset(WORKSPACE, name).folder)
 
 

@@ -133,7 +133,8 @@ def show_swept(workspace: Workspace, swept: "Swept", dry_run: bool) -> None:
     show_sweep(workspace, swept.name)
     if swept.failures:
         raise UserError(
-            f"Failed runs: {len(swept.failures)}, recorded in {workspace.failures}. The same command tries them again."
+            f"Failed runs: {len(swept.failures)}, recorded in {workspace.failures}. "
+            "The same command tries them again."
         )
 
 

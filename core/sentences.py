@@ -94,7 +94,7 @@ def starts_of(lengths: Ints) -> Ints:
 
 def ranges(first: Ints, lengths: Ints) -> Ints:
     """`arange(first[i], first[i] + lengths[i])` for every i, end to end."""
-    shifts = (first + lengths - lengths.cumsum()).repeat(lengths)
+    shifts: Ints = (first + lengths - lengths.cumsum()).repeat(lengths)
     return shifts + np.arange(len(shifts))
 
 

@@ -1,5 +1,7 @@
 """Starting weights. Matrices are (inputs, outputs), so that `x @ weight` needs no transpose."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 
@@ -15,7 +17,7 @@ def matrix(inputs: int, outputs: int, init: str, recurrent: bool = False) -> Ten
         return uniform(inputs, outputs, fan_in=inputs)
     if recurrent:
         return nn.init.orthogonal_(torch.empty(inputs, outputs))
-    return torch.randn(inputs, outputs) * (2 / inputs) ** 0.5
+    return torch.randn(inputs, outputs) * math.sqrt(2 / inputs)
 
 
 def bias(outputs: int, init: str, fan_in: int) -> Tensor:

@@ -15,6 +15,8 @@ from ..corpora.store import load_dataset
 from ..training.jobs import Job, OnEpoch, Outcome, advance
 from .workers import Workers
 
+RELEASE = version("treelstm")
+
 
 class _Holder(WorkerPlugin):
     """The scheduler hands a plugin to each worker once, also to those that join later."""
@@ -25,8 +27,8 @@ class _Holder(WorkerPlugin):
 
 def _advance_there(job: Job, holder: str, release: str) -> Outcome:
     worker = get_worker()
-    if version("treelstm") != release:  # one that joined since the last look
-        return job.failure(f"The worker {worker.address} has treelstm {version('treelstm')}, not {release}.")
+    if release != RELEASE:  # one that joined since the last look
+        return job.failure(f"The worker {worker.address} has treelstm {RELEASE}, not {release}.")
     plugin = worker.plugins[holder]
     assert isinstance(plugin, _Holder)
     number = str(worker.name).rpartition("-")[2]  # `dask worker --name gpu --nworkers 4` makes gpu-0 to gpu-3
@@ -57,24 +59,23 @@ class Cluster(Workers):
         return len(present)
 
     def _check_releases(self, workers: list[str]) -> None:
-        ours = version("treelstm")
         for address, theirs in self.client.run(
             version, "treelstm", workers=workers, on_error="return"
         ).items():
             if isinstance(theirs, OSError):
                 continue  # it has just left
-            if theirs != ours:
+            if theirs != RELEASE:
                 has = f"treelstm {theirs}" if isinstance(theirs, str) else "no treelstm"
-                raise UserError(f"The worker {address} has {has}. Install treelstm {ours} on every worker.")
+                raise UserError(
+                    f"The worker {address} has {has}. Install treelstm {RELEASE} on every worker."
+                )
             self.checked.add(address)
 
     def submit(self, job: Job, dataset: Path, on_epoch: OnEpoch) -> Future[Outcome]:
         if dataset not in self.holders:
             self.holders[dataset] = f"treelstm-{uuid.uuid4().hex}"
             self.client.register_plugin(_Holder(load_dataset(dataset)), self.holders[dataset])
-        future: Future[Outcome] = self.executor.submit(
-            _advance_there, job, self.holders[dataset], version("treelstm")
-        )
+        future: Future[Outcome] = self.executor.submit(_advance_there, job, self.holders[dataset], RELEASE)
         return future
 
     def close(self) -> None:

@@ -135,5 +135,6 @@ class Coordinator:
             return True
         self.store.save_failure(outcome)
         self.failures.append(outcome)
-        log.warning(f"Run {job.run_id} failed: {outcome.error}")
+        if self.on_epoch is None:  # whoever watches a single run reports its failure
+            log.warning(f"Run {job.run_id} failed: {outcome.error}")
         return False

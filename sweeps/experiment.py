@@ -27,8 +27,8 @@ class Experiment(_Grid, frozen=True, extra="forbid"):
     """What stands at the top holds for every table that does not say otherwise."""
 
     name: str | None = None
-    seeds: int = Field(5, ge=1)
-    trials: int | None = Field(None, ge=1)
+    seeds: int = Field(default=5, ge=1)
+    trials: int | None = Field(default=None, ge=1)
     table: list[Table] = [Table()]
 
     @classmethod

@@ -59,7 +59,9 @@ class Planner:
 
     def tables(self, experiment: Experiment, overrides: Mapping[str, Any]) -> list[PlannedTable]:
         grids = [spaces(experiment, table, overrides) for table in experiment.table]
-        names = [table.datasets or experiment.datasets or [None] for table in experiment.table]
+        names = [
+            table.datasets or experiment.datasets or [self.dataset(None).name] for table in experiment.table
+        ]
         size = experiment.seeds * sum(
             len(datasets) * prod(len(values) for values in space.values() if isinstance(values, list))
             for rows, datasets in zip(grids, names, strict=True)

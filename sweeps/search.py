@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import isfinite
+from typing import cast
 
 import optuna
 from filelock import FileLock, Timeout
@@ -112,7 +113,7 @@ def _drop_weights(coordinator: Coordinator, job: Job) -> None:
 
 def _suggest(trial: optuna.Trial, name: str, values: list[Value] | Range) -> Value:
     if not isinstance(values, Range):
-        return values[0] if len(values) == 1 else trial.suggest_categorical(name, values)
+        return values[0] if len(values) == 1 else cast(Value, trial.suggest_categorical(name, values))
     if isinstance(values.low, int):
         return trial.suggest_int(name, values.low, int(values.high), log=values.log)
     # Three digits are enough to matter, and few enough to print in a table and type again.

@@ -56,7 +56,7 @@ def new_study(workspace: Workspace, name: str, storage: str | None) -> Iterator[
     except (StorageInternalError, SQLAlchemyError) as error:
         cause = getattr(error.__cause__, "orig", None) or error.__cause__ or error
         raise UserError(
-            f"The Optuna study cannot be written: {cause}. Finished runs are safe; mend that and run this again."
+            f"The Optuna study cannot be written: {cause}. No run is lost; mend that and run this again."
         ) from error
 
 

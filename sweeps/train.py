@@ -23,7 +23,7 @@ def train(
     threads: int = 1,
     workspace: PathLike | None = None,
 ) -> Run:
-    """Train one model and return its run. A run that exists is returned as it is, and a broken-off one goes on."""
+    """Train one model and return its run. If it exists nothing is trained; if it was stopped it goes on."""
     chosen = {name: typed(name, value) for name, value in (settings or {}).items()}
     if seed < 0:
         raise UserError("The seed cannot be negative.")
@@ -36,7 +36,8 @@ def train(
         coordinator.make([job], lambda job, history: None)
     run = coordinator.store.run(job.run_id)
     if run is None:
-        raise UserError(f"The run failed. Its record is {coordinator.store.failure_path(job.run_id)}")
+        record = coordinator.store.failure_path(job.run_id)
+        raise UserError(f"{coordinator.failures[0].error}\nThe failed run is recorded in {record}")
     return run
 
 

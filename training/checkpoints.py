@@ -30,7 +30,7 @@ def history_in(arrays: Arrays) -> list[Epoch]:
 def peek(path: Path) -> tuple[list[Epoch], bool]:
     """The epochs done, and whether the run can go on from them; a pruned one keeps only its history."""
     try:
-        with safe_open(path, "numpy") as file:  # type: ignore[no-untyped-call]
+        with safe_open(path, "numpy") as file:
             return history_in({HISTORY: file.get_tensor(HISTORY)}), len(file.keys()) > 1
     except (FileNotFoundError, SafetensorError, ValueError):
         return [], False  # a checkpoint only saves time, so a damaged one is as good as none

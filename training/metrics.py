@@ -45,7 +45,7 @@ def bleu(predicted: list[str], gold: list[str]) -> float:
 def _ranks(values: ArrayLike) -> ArrayLike:
     """Ranks with ties averaged. Importing scipy.stats for this would cost each worker half a second."""
     _, position, counts = np.unique(np.asarray(values), return_inverse=True, return_counts=True)
-    return (counts.cumsum() - (counts - 1) / 2)[position]
+    return np.asarray(counts.cumsum() - (counts - 1) / 2)[position]
 
 
 @dataclass(frozen=True)

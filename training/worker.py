@@ -82,7 +82,8 @@ def _restore(trainer: Trainer, arrays: Arrays) -> None:
     trainer.history, trainer.best_weights = history_in(arrays), under("best/") or weights
     trainer.network.load_state_dict(weights)
     for number, optimizer in enumerate(trainer.optimizers):
-        saved = optimizer.state_dict() | {"state": {}}
+        saved = optimizer.state_dict()
+        saved["state"] = {}
         for key, value in under(f"optimizer{number}/").items():
             parameter, name = key.split("/")
             # SparseAdam counts its steps in a plain integer, and the others in a float tensor.

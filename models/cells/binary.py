@@ -40,7 +40,7 @@ class Binary(TunedCell):
         *first, c = x.split(self.hidden, 1)
         if self.config.leaves != "gated":
             return State(first[0], c)
-        return State(output(*first, c)[0] if first else tanh(c), c)
+        return State(output(first[0], c)[0] if first else tanh(c), c)
 
     def step(self, x: Tensor, children: Children) -> State:
         n = self.hidden
@@ -48,4 +48,4 @@ class Binary(TunedCell):
         u, i, *o, f = raw.split([n] * (raw.shape[1] // n - 2) + [2 * n], 1)
         f = forget_gate(f).reshape(-1, n)  # (children, hidden)
         c, *_ = memory(u, i, (f * children.c).view(-1, 2, n).sum(1))
-        return State(output(*o, c)[0] if o else tanh(c), c, f)
+        return State(output(o[0], c)[0] if o else tanh(c), c, f)

@@ -38,4 +38,4 @@ class ChildSum(TunedCell):
         u, i, *o = (x_uio + affine(children.sum(children.h), self.U)).split(self.hidden, 1)
         f = forget_gate(children.spread(x_f) + affine(children.h, self.U_f))  # (children, hidden)
         c, *_ = memory(u, i, children.sum(f * children.c))
-        return State(output(*o, c)[0] if o else tanh(c), c, f)
+        return State(output(o[0], c)[0] if o else tanh(c), c, f)

@@ -14,9 +14,10 @@ from ..ops import sigmoid, tanh
 # Unlike a call to the C library this vectorises, and it is right to a few units in the last place.
 P1, P2, P3, P4 = map(np.float32, (0.134158597, 0.00353707884, 2.12993889e-05, 1.43330301e-08))
 Q1, Q2, Q3, Q4 = map(np.float32, (0.46749186, 0.0260344922, 0.000335377284, 8.17189071e-07))
-LIMIT, ONE, HALF = map(np.float32, (8.5, 1, 0.5))
+LIMIT, ONE = np.float32(8.5), np.float32(1)
+HALF: Any = np.float32(0.5)
 
-_OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "forceinline": True}
+_OPTIONS: Any = {"error_model": "numpy", "fastmath": {"contract"}, "forceinline": True}
 
 
 @overload(tanh, jit_options=_OPTIONS, strict=False)

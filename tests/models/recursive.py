@@ -86,7 +86,7 @@ def dt_rnn(cell, inputs, parents, relations=None):
 
 
 def chains(encoder, inputs, equations=child_sum):
-    """For each layer and direction, in the encoder's order: the (h, c) of each word, and the last word read."""
+    """For each layer and direction, in the encoder's order: each word's (h, c), and the last word read."""
     n, passes = len(inputs), []
     for stack, directions in zip(encoder.stacks, encoder.directions, strict=True):
         below = dict.fromkeys(directions, inputs)

@@ -1,20 +1,24 @@
 import contextlib
+from dataclasses import replace
 from unittest import mock
 
 import numpy as np
 import pytest
-import recursive
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch.testing import assert_close
+
 from treelstm.core.errors import UserError
 from treelstm.core.sentences import Sentences
 from treelstm.core.trees import Tree
 from treelstm.models import engine, ops, pooling
+from treelstm.models.cells.child_sum import ChildSum
 from treelstm.models.forest import STRUCTURES
 from treelstm.training.catalogue import MODELS
 from treelstm.training.network import make_encoder
+
+import recursive
 
 VOCABULARY = {word: number for number, word in enumerate("abc")}  # so small that subtrees recur
 RELATIONS = ["x", "y"]
@@ -206,3 +210,29 @@ def test_dropout_keeps_the_mean_and_follows_the_seed():
     assert torch.equal(*masks)
     assert (masks[0] == 0).float().mean() == pytest.approx(0.15, abs=0.005)
     assert masks[0].mean() == pytest.approx(1, abs=0.005)
+
+
+@pytest.mark.parametrize("model", ["dependency", "constituency"])
+def test_float32_on_the_tuned_path_is_as_exact_as_torchs(model):
+    """This reaches the rational tanh, far into saturation, and the products made in blocks."""
+    torch.manual_seed(0)
+    encoder, batch = make_encoder(model, 4, 150), flat([chain_of(n) for n in range(1, 30)])
+    vectors = torch.tensor([[0.01], [1.0], [60.0]]) * torch.randn(3, 4)
+
+    def outcome(dtype):
+        states = encoder.to(dtype)(vectors.to(dtype), batch).states()
+        gradients = torch.autograd.grad(states.square().mean(), list(encoder.parameters()))
+        return [part.double() for part in (states, *gradients)]
+
+    fast = outcome(torch.float32)
+    with torch_only():
+        assert_close(fast, outcome(torch.float64), rtol=1e-4, atol=2e-5)
+
+
+def test_a_subclass_of_a_tuned_cell_runs_its_own_equations():
+    class Forgetful(ChildSum):
+        def step(self, x, children):
+            return super().step(x, replace(children, h=0 * children.h, c=0 * children.c))
+
+    encoder, vectors = build(Forgetful)
+    assert_close(*encoder(vectors, flat([chain_of(1), chain_of(4)])).sentences)

@@ -1,0 +1,277 @@
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn.metrics import f1_score
+from torch.testing import assert_close
+
+from treelstm.core.errors import UserError
+from treelstm.core.sentences import UNLABELLED, Sentences
+from treelstm.core.trees import Tree
+from treelstm.corpora.dataset import SPLITS, Dataset, Manifest, Split
+from treelstm.training import metrics, stopping, trainer
+from treelstm.training.catalogue import MODELS
+from treelstm.training.devices import computing
+from treelstm.training.jobs import Finished, Job, Paused, advance
+from treelstm.training.phrases import labels_by_span
+from treelstm.training.recipes import Meaningless, departures, resolve
+from treelstm.training.runs import Configuration, Epoch
+from treelstm.training.settings import typed
+from treelstm.training.tasks import Generation
+from treelstm.training.trainer import Trainer
+
+TASKS = ["relatedness", "classification", "pair-classification", "generation", "node-labels"]
+POOLINGS = ["none", "max", "mean", "attention"]
+WORDS = [f"w{n}" for n in range(300)]
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    with computing(1):
+        yield
+
+
+def tiny(kind, examples=20, vector_size=16):
+    """Random sentences with random labels, the same in every split. The first has one word."""
+    rng, trees, nodes = random.Random(0), [], kind == "node-labels"
+    labels = np.array([rng.randrange(3) for _ in range(examples)])
+    for number in range(2 * examples):
+        n = rng.randint(2, 4) if number else 1
+        tree = Tree.from_heads(rng.sample(WORDS, n), [-1, *map(rng.randrange, range(1, n))], "x" * n)
+        trees.append(
+            replace(tree, labels=("abc"[labels[number % examples]],) * (2 * n - 1)) if nodes else tree
+        )
+    pairs = kind in ("relatedness", "pair-classification")
+    texts = np.arange(2 * examples).reshape(2, -1).T[:, : 2 if pairs else 1]
+    manifest = Manifest(
+        task="classification" if nodes else kind,
+        sizes=dict.fromkeys(SPLITS, examples),
+        classes=list("abc"),
+        sentence_classes=[0, 1, 2],
+        score_range=(0, 2),
+        node_labels=nodes,
+        relations=["x"],
+        dependency_trees="made up",
+        binary_trees="made up",
+        vectors="made up",
+        vector_size=vector_size,
+        vocabulary_size=len(WORDS),
+    )
+    return Dataset(
+        manifest,
+        WORDS,
+        np.random.default_rng(0).normal(size=(len(WORDS), vector_size)).astype("float32"),
+        Sentences.of(trees, {word: n for n, word in enumerate(WORDS)}, ["x"], "abc"),
+        dict.fromkeys(SPLITS, Split(texts, labels.astype(float) if kind == "relatedness" else labels)),
+        ["Ein Hund läuft schnell.", "Zwei Katzen, die schlafen!", "Das ist ein Haus."],
+    )
+
+
+def make(data, **chosen):
+    return Trainer(data, resolve(data.manifest, chosen), seed=0)
+
+
+def small(data, model, **chosen):
+    sizes = {} if model == "mean" else {"hidden": 16}
+    head = {} if data.manifest.task == "generation" else {"head_hidden": 32}
+    return make(
+        data, **{"model": model, "recipe": "shi2018", "lr": 0.03, "halve_after": 0} | sizes | head | chosen
+    )
+
+
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("model", MODELS)
+def test_every_encoder_pooling_and_task(model, task, monkeypatch):
+    data = tiny(task)
+    for pooling in POOLINGS:
+        run = small(data, model, pooling=pooling, **({"spans": 0} if task == "node-labels" else {}))
+
+        # The batch A, A, B has the gradient (2 gA + gB) / 3. Targets of one length make it so for generation.
+        def gradient(*examples, run=run):
+            loss = run.loss(np.array(examples), np.random.default_rng(0))
+            parts = torch.autograd.grad(loss, list(run.network.parameters()), materialize_grads=True)
+            return torch.cat([part.to_dense().flatten() for part in parts])
+
+        run.network.eval()
+        other = int(np.flatnonzero(data.splits["train"].labels == data.splits["train"].labels[0])[1])
+        assert_close(gradient(0, 0, other), (2 * gradient(0) + gradient(other)) / 3, atol=1e-5, rtol=1e-4)
+
+        for _ in range(150):
+            run.run_epoch()
+            if stopping.main_score(run.history[-1]) > (0.98 if task == "relatedness" else 99):
+                break
+        else:
+            pytest.fail(f"{pooling} pooling did not overfit 20 examples: {run.history[-1]}")
+
+    # Scores are over examples, however they fall into batches.
+    whole = run.evaluate("dev")[1]
+    monkeypatch.setattr(trainer, "EVALUATION_BATCH", 3)
+    assert run.evaluate("dev")[1] == pytest.approx(whole, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("models", "on_sick", "on_sst"),
+    [
+        ("lstm bilstm dependency", (150, 203_400), (168, 315_840)),
+        ("lstm-2 bilstm-2", (108, 203_472), (120, 318_720)),
+        ("constituency", (142, 205_190), (150, 316_800)),
+    ],
+)
+def test_the_papers_parameter_counts(models, on_sick, on_sst):
+    for model in models.split():
+        for task, expected in (("relatedness", on_sick), ("node-labels", on_sst)):
+            run = make(tiny(task, vector_size=300), model=model)
+            count = sum(weight.numel() for weight in run.network.body.encoder.parameters())
+            assert (run.settings.hidden, count) == expected
+
+
+def test_the_relatedness_loss_is_the_divergence_averaged_over_scores_too():
+    data = tiny("relatedness")
+    run = make(data)
+    log_p = torch.tensor([[0.1, 0.2, 0.3, 0.3, 0.1]]).log()
+    loss = run.task.compare(lambda vectors: log_p, log_p, np.array([1.3]), data)  # 3.6 on the scale 1 to 5
+    assert loss.item() == pytest.approx((0.4 * np.log(0.4 / 0.3) + 0.6 * np.log(0.6 / 0.3)) / 5)
+    assert run.task.predict([lambda vectors: log_p], [log_p]) == pytest.approx([1.05])
+
+
+def test_a_binary_sentence_is_never_neutral():
+    data = tiny("node-labels")
+    run = make(replace(data, manifest=data.manifest.model_copy(update={"sentence_classes": [0, 2]})))
+    log_p = torch.tensor([[0.1, 0.7, 0.2], [0.3, 0.6, 0.1]]).log()
+    assert run.task.predict([lambda vectors: log_p], [log_p]) == [2, 0]
+
+
+def test_nodes_take_the_label_of_their_phrase_from_any_training_sentence():
+    first = replace(Tree.from_brackets("(x (y (x a) (y b)) (x c))", labelled=True), heads=(2, 2, -1))
+    second = replace(Tree.from_brackets("(y (x a) (x (y b) (y d)))", labelled=True), heads=(1, 2, -1))
+    crossing = replace(
+        Tree.from_brackets("(x (x (y (x a) (y b)) (x c)) (y d))", labelled=True), heads=(2, 3, 3, -1)
+    )
+    sentences = Sentences.of(
+        [first, second, crossing], dict(zip("abcd", range(4), strict=True)), classes="xy"
+    )
+    x, y = 0, 1
+    assert labels_by_span(sentences, "dependency").tolist() == [x, y, x, x, y, y, x, y, UNLABELLED, x]
+
+
+def test_dev_and_test_phrases_never_label_training_nodes():
+    data = tiny("node-labels")
+    unseen = data.sentences.labels.copy()
+    unseen[data.sentences.binary_starts[20] :] += 1  # the sentences outside the training split
+    changed = replace(data, sentences=replace(data.sentences, labels=unseen % 3))
+    assert make(data, model="dependency").train_pass() == make(changed, model="dependency").train_pass()
+
+
+@pytest.mark.parametrize(("vectors", "moves"), [("fixed", False), ("tuned", True), ("random", True)])
+def test_word_vectors_are_fixed_tuned_or_random(vectors, moves):
+    data = tiny("node-labels")
+    original, run = data.vectors.copy(), make(data, vectors=vectors)
+    before = run.network.body.vectors.detach().clone()
+    run.train_pass()
+    assert np.array_equal(before, original) == (vectors != "random")
+    assert torch.equal(before, run.network.body.vectors) != moves
+    assert ("body.vectors" in run.network.state_dict()) == moves
+    assert np.array_equal(data.vectors, original)
+
+
+def job(data, **chosen):
+    settings = resolve(data.manifest, chosen)
+    return Job(Configuration(dataset="tiny", fingerprint="0" * 16, settings=settings, revision="1"), seed=3)
+
+
+@pytest.mark.parametrize(
+    ("task", "chosen"),
+    [
+        ("node-labels", {"model": "bilstm"}),
+        ("relatedness", {"model": "dt-rnn", "dropout": 0.2}),
+        ("classification", {"model": "gumbel", "dropout": 0.2, "halve_after": 1}),
+        ("generation", {"model": "balanced"}),
+    ],
+)
+def test_a_run_resumed_at_every_epoch_equals_an_unbroken_one(task, chosen):
+    data = tiny(task)
+    asked = job(data, hidden=8, epochs=4, batch_size=6, **chosen)
+    unbroken, outcome, pauses = advance(asked, data), advance(replace(asked, seconds=0), data), 0
+    while isinstance(outcome, Paused):
+        outcome, pauses = advance(replace(asked, seconds=0, checkpoint=outcome.checkpoint), data), pauses + 1
+    assert isinstance(outcome, Finished) and pauses == 3
+    assert (outcome.weights, outcome.predictions) == (unbroken.weights, unbroken.predictions)
+    assert [e.loss for e in outcome.run.history] == [e.loss for e in unbroken.run.history]
+    assert outcome.run.dev == outcome.run.history[outcome.run.best_epoch - 1].dev
+
+
+def test_a_loss_that_is_not_a_number_fails_the_run():
+    data = tiny("relatedness")
+    data.vectors[:] = np.nan
+    assert "loss became nan" in advance(job(data), data).error
+
+
+def test_the_dev_score_picks_the_epoch_halves_the_rate_and_stops():
+    settings = resolve(tiny("classification").manifest, {"halve_after": 2, "patience": 3})
+    scores = [None, 50, 60, 60, 55, 61, 40, 40, 40]
+    history = [Epoch(loss=0, seconds=0, evaluation_seconds=0, dev={"accuracy": s}) for s in scores]
+    prefixes = [history[:n] for n in range(1, 10)]
+    assert [stopping.best_epoch(h) for h in prefixes] == [1, 2, 3, 3, 3, 6, 6, 6, 6]
+    assert [stopping.rate_factor(h, settings) for h in prefixes] == [1, 1, 1, 1, 0.5, 0.5, 0.5, 0.25, 0.25]
+    assert [stopping.is_over(h, settings) for h in prefixes] == [False] * 8 + [True]
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=2, max_size=12))
+def test_metrics_equal_the_libraries(pairs):
+    predicted, gold = map(list, zip(*pairs, strict=True))
+    assert metrics.macro_f1(predicted, gold) == pytest.approx(
+        100 * f1_score(gold, predicted, average="macro")
+    )
+    scores = metrics.score("relatedness", predicted, gold)
+    if len(set(predicted)) == 1 or len(set(gold)) == 1:
+        assert scores["pearson"] is None and scores["spearman"] is None
+    else:
+        assert scores["pearson"] == pytest.approx(stats.pearsonr(predicted, gold).statistic)
+        assert scores["spearman"] == pytest.approx(stats.spearmanr(predicted, gold).statistic)
+
+
+@given(st.text())
+def test_target_tokens_join_into_the_text_again(text):
+    assert "".join(Generation.split(text)).strip() == " ".join(text.split())
+
+
+def test_a_runs_id_follows_its_values_and_not_their_spelling():
+    data = tiny("relatedness")
+    ids = {job(data, dropout=typed("dropout", zero)).run_id for zero in ("0", "0.0", "0.00", 0, -0.0)}
+    assert ids == {job(data).run_id} == {"685c4eb483ad57b2"}  # stored runs are found by this id
+    assert job(data, dropout=0.1).run_id not in ids
+
+
+def test_only_real_departures_from_the_recipe_count():
+    manifest = tiny("classification").manifest
+    settings = resolve(manifest, {"model": "lstm", "dropout": 0.3, "lr": 0.001, "hidden": 300})
+    assert (settings.word_dropout, settings.vector_lr) == (0.3, 0.001)
+    assert departures(manifest, settings) == {"dropout": 0.3, "lr": 0.001}
+
+
+@pytest.mark.parametrize(
+    "chosen",
+    [
+        {"model": "lstm", "leaf_rnn": "lstm"},
+        {"model": "mean", "hidden": 7},
+        {"model": "dt-rnn", "output_gate": False},
+        {"pair_features": "product"},
+        {"spans": 2},
+    ],
+)
+def test_a_setting_that_would_be_ignored_is_refused(chosen):
+    with pytest.raises(Meaningless, match=list(chosen)[-1]):
+        resolve(tiny("classification").manifest, chosen)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("dropout", "1.5"), ("lr", "nan"), ("hidden", "1.5"), ("pooling", "x")]
+)
+def test_a_bad_value_is_named(name, value):
+    with pytest.raises(UserError, match=f"{name} cannot be {value}"):
+        typed(name, value)
