@@ -13,6 +13,10 @@ from ..training.plans import Plan, PlannedRow, plans
 from ..training.runs import Attempt, Configuration, Failure, Run, RunStore
 from .rows import Row, grouped
 
+# A search's trials share a seed that no table uses, so a winner's luck does not carry over into its scores.
+# It also marks the trials that no plan lists, as when the search was stopped or replaced.
+SEARCH_SEED = 1_000_000
+
 
 class Archive:
     def __init__(self, workspace: Workspace) -> None:
@@ -90,7 +94,7 @@ class Archive:
         planned += [
             PlannedRow(configuration=attempt.configuration, seeds=[attempt.seed])
             for run_id, attempt in self.attempts.items()
-            if run_id not in self.sweeps_of
+            if run_id not in self.sweeps_of and (trials or attempt.seed != SEARCH_SEED)
         ]
         if datasets is not None:
             planned = [row for name in datasets for row in planned if self.is_on(row.configuration, name)]

@@ -12,6 +12,7 @@ from optuna.trial import TrialState
 
 from ..core import atomic
 from ..core.progress import log
+from ..results.archive import SEARCH_SEED
 from ..training.checkpoints import pack_checkpoint, peek
 from ..training.jobs import Job
 from ..training.plans import PlannedRow
@@ -21,9 +22,6 @@ from ..training.settings import Value
 from .coordinator import Coordinator
 from .space import Range, Space
 from .study import WAVE, dev_score, tell
-
-# Trials share a seed that no table uses, so a winner's luck does not carry over into its final scores.
-SEARCH_SEED = 1_000_000
 
 
 @dataclass

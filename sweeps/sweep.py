@@ -127,7 +127,8 @@ def _search(
         if not best:
             raise UserError("No trial of this search gave a dev score.")
         layout = table.layout
-        note = f"The best {len(best)} on dev of a search with {trials} trials."
+        failed = f", of which {len(coordinator.failures)} failed" if coordinator.failures else ""
+        note = f"The best {len(best)} on dev of a search with {trials} trials{failed}."
         layout = layout.model_copy(update={"note": f"{layout.note or ''} {note}".strip()})
         plan = plan.model_copy(update={"tables": [PlannedTable(rows=best + tried, layout=layout)]})
         plan.write(plan_path(planner.workspace, plan.name))
@@ -150,7 +151,7 @@ def _a_large_job(execution: Execution, dataset: str, space: Space) -> Job:
 
 def _experiment(config: PathLike | Experiment | None, dataset: str | None, **options: Any) -> Experiment:
     if not isinstance(config, Experiment):
-        config = Experiment() if config is None else Experiment.read(Path(config))
+        config = Experiment() if config is None else Experiment.read(Path(config).expanduser())
     changes = {name: value for name, value in options.items() if value is not None}
     for name in ("seeds", "trials"):
         if changes.get(name, 1) < 1:

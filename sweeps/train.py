@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from ..core.errors import UserError
 from ..core.progress import log, progress
 from ..core.workspace import PathLike, Workspace
+from ..results.archive import SEARCH_SEED
 from ..training.metrics import summary
 from ..training.runs import Epoch, Run
 from ..training.settings import Value, typed
@@ -25,8 +26,8 @@ def train(
 ) -> Run:
     """Train one model and return its run. If it exists nothing is trained; if it was stopped it goes on."""
     chosen = {name: typed(name, value) for name, value in (settings or {}).items()}
-    if seed < 0:
-        raise UserError("The seed cannot be negative.")
+    if seed < 0 or seed == SEARCH_SEED:
+        raise UserError(f"The seed cannot be negative, or {SEARCH_SEED}, which marks a search's trials.")
     planner = Planner(Workspace.at(workspace))
     execution = Execution(planner, device=device, threads=threads)
     job = execution.job(planner.configuration(planner.dataset(dataset), chosen), seed)

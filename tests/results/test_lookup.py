@@ -1,8 +1,9 @@
 import pytest
 
 from treelstm.core.errors import UserError
-from treelstm.results.archive import Archive
+from treelstm.results.archive import SEARCH_SEED, Archive
 from treelstm.results.lookup import completed, find_row, find_run
+from treelstm.results.report import report
 
 
 def test_runs_and_rows_are_found_by_the_start_of_their_ids(lab):
@@ -46,3 +47,14 @@ def test_a_failed_run_gives_its_error(lab):
     lab.fail(row, 0, "Out of memory.")
     with pytest.raises(UserError, match="failed: Out of memory"):
         find_run(lab.workspace, row.configuration.run_id(0))
+
+
+def test_a_trial_that_no_plan_lists_is_neither_best_nor_in_a_mean(lab):
+    data = lab.dataset()
+    finalist = lab.row(data, [0.5, 0.6]).configuration
+    lucky = dict.fromkeys(("pearson", "spearman", "mse"), 0.99)
+    for configuration in (finalist, lab.configuration(data, lr=0.01)):
+        lab.run(configuration, SEARCH_SEED, lucky, lucky)
+    assert find_run(lab.workspace, "best").id == finalist.run_id(1)
+    assert report()["test_pearson"].tolist() == [pytest.approx(0.55)]
+    assert len(report(runs=True)) == 4
