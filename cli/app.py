@@ -1,5 +1,6 @@
 """The `treelstm` command, and the one place where an error becomes a message."""
 
+import io
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -65,6 +66,8 @@ def _start(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows would get an encoding with no ρ or √
     try:
         app(prog_name="treelstm")
     except (UserError, OSError) as error:

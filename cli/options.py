@@ -32,12 +32,16 @@ SeedsOption = Annotated[
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Show what exists and what would be trained.")]
 
 
+def setting_name(key: str) -> str:
+    return key.strip().replace("-", "_")
+
+
 def given_settings(assignments: list[str] | None, **options: str | None) -> dict[str, str]:
     """The settings named by their own options and by `--set KEY=VALUE`, still as text."""
     given = {name: value for name, value in options.items() if value is not None}
     for assignment in assignments or []:
         key, equals, value = assignment.partition("=")
-        name = key.strip().replace("-", "_")
+        name = setting_name(key)
         if not equals:
             raise UserError(f"--set takes KEY=VALUE, such as hidden=300, and {assignment!r} has no '='.")
         if name in given:

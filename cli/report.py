@@ -10,7 +10,7 @@ from ..core.errors import UserError
 from ..core.progress import log
 from ..core.workspace import Workspace
 from .console import out
-from .options import WorkspaceOption
+from .options import WorkspaceOption, setting_name
 
 if TYPE_CHECKING:
     from ..results.scope import Scope
@@ -101,7 +101,7 @@ def show_tables(tables: "list[Table]", format_name: str | None = None) -> None:
         for table in tables:
             out.print(for_terminal(table, out.width), soft_wrap=False)
     else:
-        # As bytes, since a pipe on Windows would get an encoding with no ρ or Δ.
+        # As bytes, so that the line ends are those of --output on every system.
         typer.echo(choose_format(format_name).render(tables).encode(), nl=False)
 
 
@@ -122,7 +122,8 @@ def scope_of(
 
     filters = {}
     for condition in where or []:
-        name, _, values = condition.partition("=")
+        key, _, values = condition.partition("=")
+        name = setting_name(key)
         if not values or name in filters:
             raise UserError(f"--where takes each setting once, as KEY=A,B, so {condition!r} does not fit.")
         filters[name] = values

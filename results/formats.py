@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..core.errors import unknown
+from ..core.errors import UserError, unknown
 from .format_data import as_csv, as_json
 from .format_latex import as_latex
 from .format_markdown import as_markdown
@@ -26,10 +26,13 @@ FORMATS = {
 
 
 def choose_format(name: str | None, output: Path | None = None) -> Format:
-    """The format named, else the one that the file's suffix stands for, else Markdown."""
+    """The format named, else the one that the file's suffix stands for. Plain text is Markdown."""
     if name is None:
         by_suffix = {known.suffix: known for known in FORMATS.values()}
-        return by_suffix.get(output.suffix.lower() if output else "", FORMATS["markdown"])
+        suffix = output.suffix.lower() if output else ""
+        if suffix not in (*by_suffix, "", ".txt"):
+            raise UserError(f"Tables cannot be written as {suffix}. End {output} in {', '.join(by_suffix)}.")
+        return by_suffix.get(suffix, FORMATS["markdown"])
     if name not in FORMATS:
         raise unknown("format", name, FORMATS)
     return FORMATS[name]

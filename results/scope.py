@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from ..core.errors import UserError
+from ..core.lists import split_list
 from ..core.progress import log
 from ..corpora.store import find_dataset
 from ..training.catalogue import entry
@@ -72,7 +73,7 @@ class Scope:
 
 
 def listed(names: Names) -> list[str]:
-    parts = names.split(",") if isinstance(names, str) else names or []
+    parts = split_list(names) if isinstance(names, str) else names or []
     return distinct(part.strip() for part in parts if part.strip())
 
 

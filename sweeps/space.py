@@ -7,6 +7,7 @@ from itertools import product
 from typing import Any
 
 from ..core.errors import UserError
+from ..core.lists import split_list
 from ..training.settings import Value, typed
 
 
@@ -23,11 +24,6 @@ Space = dict[str, list[Value] | Range]
 def space_of(given: Mapping[str, Any]) -> Space:
     """Check and type the values of each setting: one value, a list, or text such as `0,0.1` or `100..300`."""
     return {name: _values(name, values) for name, values in given.items()}
-
-
-def split_list(text: str) -> list[str]:
-    """The items of `0,0.1`, `0, 0.1`, `<0,0.1>`, `{0, 0.1}` or `[0, 0.1]`."""
-    return [item.strip() for item in text.strip().strip("<>{}[]()").split(",") if item.strip()]
 
 
 def grid(space: Space) -> Iterator[dict[str, Value]]:

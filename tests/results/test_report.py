@@ -163,6 +163,10 @@ def test_filters_compare_typed_values(lab, table):
             lab.row(data, model=model, dropout=dropout)
     lines = table("report", "--model", "lstm", "--where", "dropout=0.00,.2")
     assert [line[0] for line in lines] == ["dropout", "**0**", "0.2"]
+    assert (
+        table("report", "--model", "lstm", "--where", "dropout=[0, 0.2]", "--where", "head-hidden=50")
+        == lines
+    )
     assert len(report(model=["lstm", "mean"], where={"dropout": 0})) == 2
 
 
@@ -204,6 +208,7 @@ def test_a_sweep_ends_with_its_own_tables(lab, cli, capsys):
         (["--where", "dropout=0.4"], "The rows have dropout=0"),
         (["--model", "lsmt"], "Did you mean 'lstm'"),
         (["--runs", "--published"], "takes no"),
+        (["--output", "table.xlsx"], "cannot be written as .xlsx"),
         (["--output", "."], "is a folder"),
     ],
 )

@@ -3,6 +3,7 @@ import html
 import io
 import json
 import re
+import sys
 
 import pytest
 from hypothesis import given
@@ -122,3 +123,10 @@ def test_a_file_gets_the_format_of_its_suffix_and_its_neighbours_stay(lab, cli, 
     assert (tmp_path / "table.tex").read_text() == cli("report", "--format", "latex").out
     cli("report", "--model", "lstm", "--output", tmp_path / "notes.txt", status=1)
     assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_results_are_utf8_whatever_the_encoding_of_the_pipe(cli, monkeypatch):
+    pipe = io.TextIOWrapper(io.BytesIO(), "cp1252")
+    monkeypatch.setattr(sys, "stdout", pipe)
+    cli("settings")
+    assert "√" in pipe.buffer.getvalue().decode()
