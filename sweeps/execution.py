@@ -6,6 +6,7 @@ from importlib.util import find_spec
 
 from ..core.errors import UserError, unknown
 from ..core.progress import log
+from ..results.archive import Archive
 from ..training.jobs import Job
 from ..training.plans import PlannedRow
 from ..training.runs import Configuration, RunStore
@@ -64,7 +65,7 @@ class Execution:
         missing = [job for job in jobs if not store.folder(job.run_id).exists()]
         self.check_disk(missing)
         if missing:
-            _explain_new_revisions(store, missing)
+            _explain_new_revisions(Archive(self.planner.workspace), missing)
         log.info(f"Runs: {len(jobs)} planned, {len(jobs) - len(missing)} done, {len(missing)} to train.")
         return missing
 
@@ -87,14 +88,18 @@ class Execution:
         return weight_bytes(self.planner.datasets[row.dataset].manifest, row.settings)
 
 
-def _explain_new_revisions(store: RunStore, missing: Sequence[Job]) -> None:
+def _explain_new_revisions(archive: Archive, missing: Sequence[Job]) -> None:
     def apart_from_revision(row: Configuration) -> str:
         return row.fingerprint + row.settings.model_dump_json()
 
-    made = {apart_from_revision(run.configuration): run.configuration.revision for run in store.runs()}
+    earlier = (run.configuration for run in archive.runs.values())
+    made = {(apart_from_revision(row), row.revision) for row in earlier}
     rows = (job.configuration for job in missing)
+    known = {key for key, _ in made}
     changed = [
-        row.settings.model for row in rows if made.get(apart_from_revision(row), row.revision) != row.revision
+        row.settings.model
+        for row in rows
+        if (key := apart_from_revision(row)) in known and (key, row.revision) not in made
     ]
     for model in dict.fromkeys(changed):
         log.info(f"The code of {model} has changed since its earlier runs, so it is trained again.")

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from ..core.errors import UserError, unknown
 from ..training.plans import Layout
+from ..training.settings import Settings
 
 
 class _Grid(BaseModel, frozen=True, extra="forbid"):
@@ -29,12 +30,12 @@ class Experiment(_Grid, frozen=True, extra="forbid"):
     name: str | None = None
     seeds: int = Field(default=5, ge=1)
     trials: int | None = Field(default=None, ge=1)
-    table: list[Table] = [Table()]
+    table: list[Table] = Field(default=[Table()], min_length=1)
 
     @classmethod
     def parse(cls, text: str, origin: str) -> "Experiment":
         try:
-            return cls.model_validate(tomllib.loads(text))
+            experiment = cls.model_validate(tomllib.loads(text))
         except tomllib.TOMLDecodeError as error:
             raise UserError(f"{origin} is not valid TOML: {error}") from None
         except ValidationError as error:
@@ -43,6 +44,12 @@ class Experiment(_Grid, frozen=True, extra="forbid"):
             if problem["type"] == "extra_forbidden":
                 raise UserError(f"{origin}: unknown key {key}. Settings go under [set] or in rows.") from None
             raise UserError(f"{origin}: {key}: {problem['msg']}.") from None
+        for table in experiment.table:
+            if table.across not in (None, "none", *Settings.model_fields):
+                raise UserError(
+                    f"{origin}: across: {unknown('setting', str(table.across), Settings.model_fields)}"
+                )
+        return experiment
 
     @classmethod
     def read(cls, path: Path) -> "Experiment":

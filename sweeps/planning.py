@@ -102,13 +102,18 @@ class Planner:
 def spaces(
     experiment: Experiment, table: Table, overrides: Mapping[str, Any]
 ) -> list[tuple[str | None, Space]]:
-    """Each row's label and values. The command line wins over a row, and a row over its table and file."""
+    """Each row's label and values. The command line wins over a row, and a row over its table and file.
+
+    A row whose own values are overridden loses its label, which would name what was not trained.
+    """
     found = []
     for row in table.rows or experiment.rows or [{}]:
         given = experiment.set | table.set | row | dict(overrides)
         label = given.pop("label", None)
         space = space_of(given)
         _check_models(space)
+        if any(space_of({name: row[name]})[name] != space[name] for name in row.keys() & space.keys()):
+            label = None
         found.append((None if label is None else str(label), space))
     return found
 

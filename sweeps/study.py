@@ -34,7 +34,7 @@ def new_study(workspace: Workspace, name: str, storage: str | None) -> Iterator[
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     try:
         with FileLock(workspace.locks / "studies.lock"):  # two sweeps must not both create the tables
-            database = None if storage is None else optuna.storages.RDBStorage(storage)
+            database = None if storage is None else _database(storage)
             if database is not None and name in optuna.get_all_study_names(database):
                 earlier = optuna.load_study(study_name=name, storage=database)
                 if earlier.trials and OURS not in earlier.user_attrs:
@@ -58,6 +58,13 @@ def new_study(workspace: Workspace, name: str, storage: str | None) -> Iterator[
         raise UserError(
             f"The Optuna study cannot be written: {cause}. No run is lost; mend that and run this again."
         ) from error
+
+
+def _database(url: str) -> optuna.storages.RDBStorage:
+    try:
+        return optuna.storages.RDBStorage(url)
+    except ImportError as error:
+        raise UserError(f"--storage needs that database's driver ({error.__cause__}). Install it.") from error
 
 
 def dev_score(history: Sequence[Epoch]) -> float:

@@ -36,6 +36,8 @@ def test_the_three_commands_and_a_model_that_learns(cli):
         (["--dropout", "demo"], "0 0.1 0.15 0.2 0.3 0.5"),
         (["--dropout", "--seeds", "2"], "0 0.1 0.15 0.2 0.3 0.5"),
         (["--dropout=0,0.1"], "0 0.1"),
+        (["--dropout", "0", "0.1", "demo"], "0 0.1"),
+        (["--dropout", "{0,", "0.1,", "0.2}"], "0 0.1 0.2"),
         *[
             (["--dropout", text], "0 0.1")
             for text in ("0,0.1", "0, 0.1", "<0,0.1>", "{0, 0.1}", "[0, .1, 0.0]")
@@ -55,6 +57,7 @@ def test_ways_to_write_dropout(cli, workspace, words, rates):
         (["sweep", "--dropout", "1.5"], "dropout cannot be 1.5"),
         (["sweep", "--dropout", "-0.1"], "dropout cannot be -0.1"),
         (["train", "--dropout", "1.5"], "dropout cannot be 1.5"),
+        (["train", "--seed", "1000000"], "marks a search's trials"),
         (["sweep", "--set", "hiden=3"], "Did you mean 'hidden'?"),
         (["sweep", "--set", "hidden"], "KEY=VALUE"),
         (["sweep", "--model", "dependancy"], "Did you mean 'dependency'?"),
@@ -199,6 +202,43 @@ def test_a_sweep_file_prepares_what_it_needs_and_names_its_mistakes(cli, tmp_pat
     assert "Mean vectors" in cli("sweep", "--config", file, *fresh).out
     file.write_text("dropout = 0.1")
     assert "unknown key dropout" in cli("sweep", "--config", file, status=1).err
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [('[[table]]\nacross = "poling"', "Did you mean 'pooling'"), ("table = []", "at least 1")],
+)
+def test_a_mistake_in_a_layout_shows_before_any_training(cli, tmp_path, workspace, text, message):
+    (tmp_path / "mine.toml").write_text(text)
+    assert message in cli("sweep", "--config", tmp_path / "mine.toml", *QUICK, status=1).err
+    assert not (workspace / "sweeps").exists()
+
+
+def test_an_overridden_row_loses_the_label_of_what_it_was():
+    experiment = Experiment(rows=[{"label": "Bag", "model": "mean"}, {"label": "Chain", "model": "lstm"}])
+
+    def labels(**overrides):
+        return [label for label, _ in spaces(experiment, experiment.table[0], overrides)]
+
+    assert labels(model="lstm") == [None, "Chain"]
+    assert labels(epochs="1") == ["Bag", "Chain"]
+
+
+def test_a_damaged_run_does_not_stop_the_training_of_others(workspace):
+    damaged = treelstm.train("demo", SMALL)
+    (workspace / "runs" / damaged.id / "run.json").write_text("{")
+    assert treelstm.train("demo", SMALL, seed=1).seed == 1
+
+
+def test_a_search_counts_its_failed_trials_in_the_caption(cli, own_cell):
+    space = ("--model", f"{own_cell}:Sum", "--set", "hidden=13,4", "--trials", 8)
+    outcome = cli("sweep", *space, "--epochs", 1, "--seeds", 1, "--jobs", 1, status=1)
+    assert "8 trials, of which 1 failed" in outcome.out
+
+
+def test_a_missing_database_driver_is_named(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pymysql", None)
+    assert "pymysql" in cli("sweep", *QUICK, "--storage", "mysql+pymysql:///studies", status=1).err
 
 
 def test_help_and_report_load_neither_torch_nor_spacy(cli):
