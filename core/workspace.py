@@ -10,6 +10,9 @@ from .errors import UserError
 
 PathLike = str | os.PathLike[str]
 
+# macOS adds a "._" twin to each file that it packs, or writes to a USB stick or a network drive.
+VISIBLE = "[!.]*"
+
 
 @dataclass(frozen=True)
 class Workspace:

@@ -16,7 +16,7 @@ import charset_normalizer
 
 from ..core.errors import UserError
 from ..core.progress import log
-from ..core.workspace import PathLike
+from ..core.workspace import VISIBLE, PathLike
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _TAR_ENDINGS = (".tar", ".tgz", ".tar.gz")
@@ -92,7 +92,8 @@ def files_in(where: PathLike) -> list[File]:
     if not path.exists():
         raise UserError(f"{path} does not exist.")
     if path.is_dir():
-        return [file for entry in sorted(path.rglob("*")) if entry.is_file() for file in files_in(entry)]
+        entries = sorted(path.rglob(VISIBLE))
+        return [file for entry in entries if entry.is_file() for file in files_in(entry)]
     with _unpacking(path):
         if path.name.lower().endswith(_TAR_ENDINGS):
             with tarfile.open(path) as tar:
@@ -102,8 +103,7 @@ def files_in(where: PathLike) -> list[File]:
                 members = [member.filename for member in archive.infolist() if not member.is_dir()]
         else:
             return [File(path)]
-    # macOS adds a "._" twin for every file that it packs.
-    return [File(path, member) for member in members if not PurePosixPath(member).name.startswith(".")]
+    return [File(path, member) for member in members if PurePosixPath(member).match(VISIBLE)]
 
 
 def one_file(where: PathLike) -> File:

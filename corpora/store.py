@@ -11,7 +11,7 @@ from ..core import atomic
 from ..core.errors import UserError
 from ..core.records import Arrays, Record, pack_arrays, read_arrays
 from ..core.sentences import Sentences
-from ..core.workspace import Workspace, check_name
+from ..core.workspace import VISIBLE, Workspace, check_name
 from .dataset import SPLITS, Dataset, Manifest, Split
 
 
@@ -58,6 +58,7 @@ def save_dataset(
     """Store a dataset and point `name` at it. `spare` holds vectors for words outside its vocabulary."""
     pointer = _pointer_path(workspace, name)
     folder = workspace.datasets / dataset.fingerprint
+    atomic.clear_abandoned(workspace.datasets)
     if not folder.exists():
         with atomic.new_folder(folder) as scratch:
             dataset.manifest.write(scratch / "manifest.json")
@@ -97,7 +98,7 @@ def dataset_names(workspace: Workspace) -> dict[str, str]:
     """Each name and the fingerprint that it points at, in the order they were prepared."""
     pointers = {
         path.name.removesuffix(".dataset.json"): Pointer.read(path)
-        for path in workspace.names.glob("*.dataset.json")
+        for path in workspace.names.glob(f"{VISIBLE}.dataset.json")
     }
     return {
         name: pointers[name].fingerprint for name in sorted(pointers, key=lambda n: pointers[n].prepared_at)

@@ -1,9 +1,14 @@
+import os
+
 import pytest
 
+from treelstm.core.atomic import SCRATCH_PREFIX
 from treelstm.core.errors import UserError
+from treelstm.core.workspace import Workspace
 from treelstm.corpora.corpus import Example
 from treelstm.corpora.parsing import MAX_TOKENS
 from treelstm.corpora.splitting import sample, with_hashed_splits, with_stratified_dev
+from treelstm.corpora.store import dataset_names
 
 QUICK = ("--pipeline", "blank:en", "--vectors", "none")
 
@@ -187,3 +192,18 @@ def test_a_sample_spans_the_file_and_lies_inside_a_larger_one():
     assert len(small) == 50
     assert small[0] < 100 < 900 < small[-1]
     assert set(small) < set(large)
+
+
+def test_the_hidden_files_of_macos_are_neither_data_nor_names(quick, write, workspace):
+    rows = write("data/a.csv", "text,label\n" + "".join(f"text {n},{n % 2}\n" for n in range(20)))
+    for hidden in ("data/._a.csv", "data/.DS_Store", "workspace/names/._own.dataset.json"):
+        write(hidden, b"\0\5\26\7")
+    assert sum(quick(task="classification", train=rows.parent).manifest.sizes.values()) == 20
+    assert list(dataset_names(Workspace(workspace))) == ["own"]
+
+
+def test_prepare_clears_what_a_killed_one_left(quick, write):
+    left = write(f"workspace/datasets/{SCRATCH_PREFIX}{'0' * 32}/vocabulary.json", "{").parent
+    os.utime(left, (0, 0))
+    quick("demo", limit=5)
+    assert not left.exists()
