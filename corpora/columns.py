@@ -84,6 +84,8 @@ def find_layout(table: Table, task: Task, said: Columns) -> Layout:
         columns[option] = found[0]
     if list(columns.values()).count(columns["label"]) > 1 and task != "generation":
         raise UserError(f"{table.name}: column {columns['label'] + 1} cannot be the label and more besides.")
+    if columns["text"] == columns.get("text-b"):
+        raise UserError(f"{table.name}: --text and --text-b are both column {columns['text'] + 1}. Give two.")
     return Layout(table, [name.strip() for name in names], above, rows, columns)
 
 

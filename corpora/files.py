@@ -30,7 +30,12 @@ class File:
     @property
     def inner_path(self) -> PurePosixPath:
         """Its path as it would be once unpacked."""
-        return PurePosixPath((self.member or self.path.as_posix()).removesuffix(".gz"))
+        packed = PurePosixPath(self.member or self.path.as_posix())
+        return packed.with_suffix("") if self._is_gzipped else packed
+
+    @property
+    def _is_gzipped(self) -> bool:
+        return (self.member or self.path.name).lower().endswith(".gz")
 
     def __str__(self) -> str:
         return str(self.path) if self.member is None else f"{self.member} in {self.path}"
@@ -48,7 +53,7 @@ class File:
             else:
                 stream = stack.enter_context(zipfile.ZipFile(self.path)).open(self.member)
             stack.enter_context(stream)
-            if (self.member or self.path.name).endswith(".gz"):
+            if self._is_gzipped:
                 stream = cast(IO[bytes], stack.enter_context(gzip.open(stream)))
             yield stream
 

@@ -56,6 +56,7 @@ SAVED = {
     "indexed.csv": FRAME.to_csv(),
     "loud-header.csv": CLEAN.replace("sentence1,sentence2,score", " Sentence 1 ,SENTENCE2, Score"),
     "packed.csv.gz": gzip.compress(CLEAN.encode()),
+    "LOUD.CSV.GZ": gzip.compress(CLEAN.encode()),
     "lines.jsonl": JSON_LINES,
     "packed.jsonl.gz": gzip.compress(JSON_LINES.encode()),
     "array.json": FRAME.to_json(orient="records", indent=1),
@@ -153,6 +154,11 @@ def test_json_values_are_not_retyped_and_a_bad_line_is_reported(write, notes):
 def test_the_message_names_the_cause(write, name, content, columns, message):
     with pytest.raises(UserError, match=message):
         read(write(name, content), "classification", **columns)
+
+
+def test_one_column_is_not_both_texts_of_a_pair(write):
+    with pytest.raises(UserError, match="both column 2"):
+        read(write("a.csv", CLEAN), text="sentence2")
 
 
 def test_of_two_sheets_that_fit_the_user_chooses(write):
