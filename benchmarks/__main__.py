@@ -2,14 +2,20 @@
 
 import argparse
 
+from .commands import commands
 from .models import models
 from .versus import versus
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("part", nargs="?", choices=["peers", "models"], default="peers")
+parser.add_argument("part", nargs="?", choices=["peers", "commands", "models"], default="peers")
 parser.add_argument("--peer-python", help="the Python of an environment that has DyNet")
 parser.add_argument("--rounds", type=int, default=5, help="turns that each side takes")
 parser.add_argument("--gpu", action="store_true", help="also time the models on a GPU")
 options = parser.parse_args()
-for line in versus(options.peer_python, options.rounds) if options.part == "peers" else models(options.gpu):
+parts = {
+    "peers": lambda: versus(options.peer_python, options.rounds),
+    "commands": commands,
+    "models": lambda: models(options.gpu),
+}
+for line in parts[options.part]():
     print(line, flush=True)

@@ -13,7 +13,7 @@ def reproduce(
         str,
         typer.Argument(
             metavar="EXPERIMENT",
-            help="tai-sick, tai-sst, shi-wsr, shi-pooling, shi-entailment or shi-translation.",
+            help="tai-sick, tai-sst, shi-wsr, shi-pooling or shi-entailment.",
         ),
     ],
     show: Annotated[

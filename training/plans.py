@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from ..core.records import Record
-from ..core.workspace import Workspace, check_name
+from ..core.workspace import VISIBLE, Workspace, check_name
 from .runs import Configuration
 
 
@@ -52,4 +52,6 @@ def plan_path(workspace: Workspace, name: str) -> Path:
 
 def plans(workspace: Workspace) -> list[Plan]:
     """Every sweep, the latest last."""
-    return sorted(map(Plan.read, workspace.sweeps.glob("*.sweep.json")), key=lambda plan: plan.started_at)
+    return sorted(
+        map(Plan.read, workspace.sweeps.glob(f"{VISIBLE}.sweep.json")), key=lambda plan: plan.started_at
+    )

@@ -1,6 +1,7 @@
 """The papers' training recipes, and how a user's choices are completed from them."""
 
 from collections.abc import Callable, Mapping
+from math import ceil
 from typing import Any
 
 from ..core.errors import UserError
@@ -45,6 +46,10 @@ def tai2015(data: Manifest, model: Entry, chosen: Mapping[str, Any]) -> Values:
 
 def shi2018(data: Manifest, model: Entry, chosen: Mapping[str, Any]) -> Values:
     lr = 1e-3 if data.task in ("relatedness", "pair-classification") else 2e-4
+    batch_size = 32 if data.task == "generation" else 64
+    # The dev score can stand still for a few hundred updates, which on a small corpus are many epochs.
+    batches = ceil(data.sizes["train"] / chosen.get("batch_size", batch_size))
+    grace = min(ceil(300 / batches), 50)
     return {
         "hidden": 300,
         "output_gate": True,
@@ -60,8 +65,9 @@ def shi2018(data: Manifest, model: Entry, chosen: Mapping[str, Any]) -> Values:
         "optimizer": "adam",
         "lr": lr,
         "clip": 5.0,
-        "batch_size": 32 if data.task == "generation" else 64,
-        "epochs": 40,
+        "batch_size": batch_size,
+        "epochs": max(40, 2 * grace),
+        "grace": grace,
         "halve_after": 2,
         "patience": 5,
     }

@@ -64,6 +64,7 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
         description="Labelled phrases drawn from each sentence, for models with no fixed tree",
     )
     epochs: int = Field(ge=1, description="Most passes over the training split; the best on dev is kept")
+    grace: int = Field(0, ge=0, description="First epochs that never count towards halve_after or patience")
     halve_after: int = Field(0, ge=0, description="Halve the rates after so many epochs with no dev gain")
     patience: int = Field(0, ge=0, description="Stop after so many epochs with no dev gain; 0 never stops")
 

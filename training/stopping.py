@@ -21,11 +21,16 @@ def best_epoch(history: Sequence[Epoch]) -> int:
 def rate_factor(history: Sequence[Epoch], settings: Settings) -> float:
     if not settings.halve_after:
         return 1.0
-    stalls = [done - best_epoch(history[:done]) for done in range(1, len(history) + 1)]
+    stalls = [_stalled(history[:done], settings) for done in range(1, len(history) + 1)]
     return 0.5 ** sum(stall > 0 and stall % settings.halve_after == 0 for stall in stalls)
 
 
 def is_over(history: Sequence[Epoch], settings: Settings) -> bool:
     if len(history) >= settings.epochs:
         return True
-    return bool(history) and 0 < settings.patience <= len(history) - best_epoch(history)
+    return bool(history) and 0 < settings.patience <= _stalled(history, settings)
+
+
+def _stalled(history: Sequence[Epoch], settings: Settings) -> int:
+    """For how many epochs the dev score has not improved."""
+    return len(history) - max(best_epoch(history), settings.grace)

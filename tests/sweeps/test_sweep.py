@@ -190,7 +190,7 @@ def test_a_printed_experiment_is_a_sweep_file(cli, tmp_path):
     assert "pair_features" in table and "Parameters" in table and "0.8676" not in table
 
 
-@pytest.mark.parametrize("name", ["tai-sst", "shi-wsr", "shi-pooling", "shi-entailment", "shi-translation"])
+@pytest.mark.parametrize("name", ["tai-sst", "shi-wsr", "shi-pooling", "shi-entailment"])
 def test_the_other_experiments_name_real_settings(name):
     experiment = Experiment.parse(experiment_text(name), name)
     assert all("model" in space for table in experiment.table for _, space in spaces(experiment, table, {}))

@@ -189,7 +189,7 @@ def job(data, **chosen):
     [
         ("node-labels", {"model": "bilstm"}),
         ("relatedness", {"model": "dt-rnn", "dropout": 0.2}),
-        ("classification", {"model": "gumbel", "dropout": 0.2, "halve_after": 1}),
+        ("classification", {"model": "gumbel", "dropout": 0.2, "halve_after": 1, "grace": 0}),
         ("generation", {"model": "balanced"}),
     ],
 )
@@ -212,13 +212,20 @@ def test_a_loss_that_is_not_a_number_fails_the_run():
 
 
 def test_the_dev_score_picks_the_epoch_halves_the_rate_and_stops():
-    settings = resolve(tiny("classification").manifest, {"halve_after": 2, "patience": 3})
+    settings = resolve(tiny("classification").manifest, {"halve_after": 2, "patience": 3, "grace": 0})
     scores = [None, 50, 60, 60, 55, 61, 40, 40, 40]
     history = [Epoch(loss=0, seconds=0, evaluation_seconds=0, dev={"accuracy": s}) for s in scores]
     prefixes = [history[:n] for n in range(1, 10)]
     assert [stopping.best_epoch(h) for h in prefixes] == [1, 2, 3, 3, 3, 6, 6, 6, 6]
     assert [stopping.rate_factor(h, settings) for h in prefixes] == [1, 1, 1, 1, 0.5, 0.5, 0.5, 0.25, 0.25]
     assert [stopping.is_over(h, settings) for h in prefixes] == [False] * 8 + [True]
+
+
+def test_a_small_corpus_is_not_given_up_after_a_few_updates():
+    settings = resolve(tiny("classification", examples=400).manifest, {})  # 7 batches an epoch
+    flat = [Epoch(loss=0, seconds=0, evaluation_seconds=0, dev={"accuracy": 72.5})] * 48
+    assert stopping.rate_factor(flat[:43], settings) == 1
+    assert not stopping.is_over(flat[:47], settings) and stopping.is_over(flat, settings)
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=2, max_size=12))
