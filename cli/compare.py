@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from .options import WorkspaceOption
-from .report import FormatOption, MetricOption, show_tables
+from .output import FormatOption, show_tables
+from .selection import MetricOption
 
 
 def compare(

@@ -7,7 +7,7 @@ import typer
 
 from ..core.errors import UserError
 from .options import WorkspaceOption
-from .report import write_output
+from .output import write_output
 from .using import (
     BracketsOption,
     CellOption,

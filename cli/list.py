@@ -7,7 +7,7 @@ import typer
 from ..core.progress import log
 from ..core.workspace import Workspace
 from .options import WorkspaceOption
-from .report import FormatOption, show_tables
+from .output import FormatOption, show_tables
 
 
 def list_contents(

@@ -8,7 +8,8 @@ import typer
 from ..core.errors import UserError
 from ..core.workspace import Workspace
 from .options import WorkspaceOption
-from .report import (
+from .output import write_output
+from .selection import (
     AllOption,
     DatasetsArgument,
     MetricOption,
@@ -16,7 +17,6 @@ from .report import (
     SweepOption,
     WhereOption,
     scope_of,
-    write_output,
 )
 from .using import CellOption
 

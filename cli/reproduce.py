@@ -1,3 +1,5 @@
+"""`treelstm reproduce`"""
+
 from typing import Annotated
 
 import typer

@@ -1,3 +1,5 @@
+"""`treelstm settings`"""
+
 from typing import Annotated, get_args
 
 import typer

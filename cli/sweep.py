@@ -1,3 +1,5 @@
+"""`treelstm sweep`"""
+
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -17,6 +19,7 @@ from .options import (
     WorkspaceOption,
     given_settings,
 )
+from .output import show_sweep
 
 if TYPE_CHECKING:
     from ..sweeps.sweep import Swept
@@ -132,8 +135,6 @@ def show_swept(workspace: Workspace, swept: "Swept", dry_run: bool) -> None:
     if dry_run:
         _show_states(workspace, swept)
         return
-    from .report import show_sweep
-
     show_sweep(workspace, swept.name)
     if swept.failures:
         raise UserError(

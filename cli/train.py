@@ -1,3 +1,5 @@
+"""`treelstm train`"""
+
 from typing import Annotated
 
 import typer

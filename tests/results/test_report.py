@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from treelstm.cli.report import show_sweep
+from treelstm.cli.output import show_sweep
 from treelstm.results.report import report
 
 

@@ -1,0 +1,51 @@
+"""Sending tables and files to where the user asked."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..core import atomic
+from ..core.errors import UserError
+from ..core.progress import log
+from ..core.workspace import Workspace
+from .console import out
+
+if TYPE_CHECKING:
+    from ..results.table import Table
+
+FormatOption = Annotated[
+    str | None,
+    typer.Option("--format", metavar="NAME", help="markdown, latex, csv or json."),
+]
+
+
+def show_sweep(workspace: Workspace, name: str) -> None:
+    """Print a sweep's tables."""
+    from ..results.report import tables
+    from ..results.scope import Scope
+
+    show_tables(tables(workspace, Scope(sweep=name)))
+
+
+def show_tables(tables: "list[Table]", format_name: str | None = None) -> None:
+    """Print tables in a format. With none named they suit the terminal, or are Markdown in a pipe."""
+    from ..results.format_terminal import for_terminal
+    from ..results.formats import choose_format
+
+    if format_name is None and out.is_terminal:
+        for table in tables:
+            out.print(for_terminal(table, out.width), soft_wrap=False)
+    else:
+        # As bytes, so that the line ends are those of --output on every system.
+        typer.echo(choose_format(format_name).render(tables).encode(), nl=False)
+
+
+def write_output(path: Path, content: bytes) -> None:
+    if path.is_dir():
+        raise UserError(f"{path} is a folder. Give --output the name of a file.")
+    if path.exists() and not path.is_file():
+        path.write_bytes(content)  # a pipe or a device must not be replaced
+    else:
+        atomic.write_file(path.resolve(), content)
+    log.info(f"Wrote {path}")
