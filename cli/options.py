@@ -20,7 +20,7 @@ DatasetArgument = Annotated[
     typer.Argument(metavar="[DATASET]", help="A prepared dataset. Default: the one prepared last."),
 ]
 DeviceOption = Annotated[
-    str, typer.Option(metavar="auto|cpu|cuda", help="Where to compute; auto takes a GPU where it is faster.")
+    str, typer.Option(metavar="auto|cpu|cuda", help="Where to compute. auto is the CPU; cuda is unmeasured.")
 ]
 JobsOption = Annotated[
     int | None,

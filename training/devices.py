@@ -9,8 +9,6 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from ..core.errors import UserError
-from ..corpora.dataset import Dataset
-from .settings import Settings
 
 # torch's generator and thread count belong to the process, so two runs in one process must take turns.
 _process = threading.RLock()
@@ -21,20 +19,12 @@ def require_gpu() -> None:
         raise UserError("--device cuda was asked for, but torch sees no GPU. Try --device cpu.")
 
 
-def choose_device(asked: str, dataset: Dataset, settings: Settings, worker: int = 0) -> str:
-    """Workers take the GPUs in turn."""
-    if asked == "cuda":
-        require_gpu()
-    if asked == "cuda" or (asked == "auto" and torch.cuda.is_available() and gpu_pays(dataset, settings)):
-        return f"cuda:{worker % torch.cuda.device_count()}"
-    return "cpu"
-
-
-def gpu_pays(dataset: Dataset, settings: Settings) -> bool:
-    """A GPU's time goes by the number of levels, and a CPU's by the size of a level's products."""
-    width = settings.hidden * (2 if settings.leaf_rnn == "bilstm" else 1)
-    texts = settings.batch_size * dataset.splits["train"].texts.shape[1]
-    return dataset.manifest.task == "generation" or texts * width**2 >= 3_000_000
+def choose_device(asked: str, worker: int = 0) -> str:
+    """Workers take the GPUs in turn. `auto` stays on the CPU, as no GPU has been measured to be faster."""
+    if asked != "cuda":
+        return "cpu"
+    require_gpu()
+    return f"cuda:{worker % torch.cuda.device_count()}"
 
 
 @contextmanager

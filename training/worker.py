@@ -27,7 +27,7 @@ _load_once = lru_cache(maxsize=1)(load_dataset)
 def work(job: Job, data: Path | Dataset, worker: int, on_epoch: OnEpoch | None) -> Paused | Finished:
     dataset = _load_once(data.resolve()) if isinstance(data, Path) else data
     settings = job.configuration.settings
-    device = choose_device(job.device, dataset, settings, worker)
+    device = choose_device(job.device, worker)
     with computing(job.threads):
         trainer = Trainer(dataset, settings, job.seed, device, job.cell.load() if job.cell else None)
         if job.checkpoint is not None:
