@@ -26,7 +26,7 @@ def commands() -> Iterator[str]:
             yield _row(here, "prepare sick")
             yield _row(here, f"sweep --dropout --jobs {jobs}", jobs)
             scores.append({run.id: (run.dev, run.test) for run in _store(here).runs()})
-        yield _row(here, "sweep --dropout") + " (nothing left to train)"
+        yield _row(here, "sweep --dropout").replace("` |", "`, again |", 1)
         yield _row(here, "report")
         yield f"\nThe scores with 1 and 2 jobs are {'equal' if scores[0] == scores[1] else 'NOT equal'}."
 

@@ -24,7 +24,7 @@ class Decoder(nn.Module):
     def loss(self, sentences: Tensor, targets: Sequence[Tensor]) -> Tensor:
         """The mean loss of a token, given those before it. Targets begin and end with BOUNDARY."""
         steps = [torch.stack([target[:-1], target[1:]], 1) for target in targets]
-        packed = pack_sequence(steps, enforce_sorted=False).to(device=sentences.device)
+        packed = pack_sequence(steps, enforce_sorted=False).to(sentences.device)  # type: ignore[arg-type]
         before, wanted = packed.data.unbind(1)
         states, _ = self.gru(packed._replace(data=self.embedding(before)), sentences[None].contiguous())
         scores = self.output(dropout(states.data, self.rate, self.training))
