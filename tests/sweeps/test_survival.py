@@ -20,7 +20,7 @@ from treelstm.sweeps import cluster, workers
 from treelstm.training import worker
 
 SETTINGS = {"epochs": 5, "hidden": 8, "dropout": "0,0.3"}
-SEEDS = 4
+SEEDS = 6  # enough that a sweep is still under way when it is disturbed
 
 # The command, but with a checkpoint after every epoch, as a long run has.
 EAGER = """
