@@ -56,6 +56,9 @@ class Workspace:
     def locks(self) -> Path:
         return self.root / "locks"
 
+    def run_lock(self, run_id: str) -> Path:
+        return self.locks / f"{run_id}.lock"
+
     @property
     def studies(self) -> Path:
         return self.root / "optuna.db"

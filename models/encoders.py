@@ -147,8 +147,7 @@ def _forget_gates(composed: Composed, schedule: Schedule, forest: Forest) -> Ten
     gates = composed.forget_gates()
     if gates is None:
         return None
-    nodes = np.flatnonzero(forest.parents >= 0)
-    parents = (forest.parents + forest.starts[forest.owners])[nodes]
+    nodes, parents = forest.edges()
     order = parents.argsort(kind="stable")
     nodes, parents = nodes[order], parents[order]
     among_siblings = np.arange(len(nodes)) - parents.searchsorted(parents)

@@ -35,6 +35,11 @@ class Forest:
     def roots(self) -> Ints:
         return np.flatnonzero(self.parents == ROOT)
 
+    def edges(self) -> tuple[Ints, Ints]:
+        """Every node but the roots, and its parent, both counted over the batch."""
+        nodes = np.flatnonzero(self.parents != ROOT)
+        return nodes, (self.parents + self.starts[self.owners])[nodes]
+
     def spans(self) -> tuple[Ints, Ints, Ints]:
         """Of the tokens under each node: the first, one past the last, and how many there are."""
         return _spans(self.starts, self.parents, self.tokens)

@@ -96,8 +96,7 @@ def _forget_gates(gates: list[Tensor], forest: Forest, rows: Ints) -> Tensor | N
     if not gates:
         return None
     by_merge = torch.cat(gates)  # (merges, 2, hidden)
-    nodes = np.flatnonzero(forest.parents >= 0)
-    parents = (forest.parents + forest.starts[forest.owners])[nodes]
+    nodes, parents = forest.edges()
     merges = rows[parents] - (len(rows) - len(by_merge))
     by_node = by_merge.new_full((len(rows), by_merge.shape[2]), torch.nan)
     by_node[indices(nodes, by_merge)] = take(by_merge.flatten(0, 1), 2 * merges + (nodes > parents))

@@ -84,7 +84,7 @@ class Inventory:
     @contextmanager
     def holding(self, run_id: str) -> Iterator[None]:
         """Keep a coordinator from taking up this run meanwhile."""
-        path = self.archive.workspace.locks / f"{run_id}.lock"
+        path = self.archive.workspace.run_lock(run_id)
         try:
             # With no lock file there is no holder, and making one would leave litter.
             with FileLock(path, timeout=0) if path.exists() else nullcontext():

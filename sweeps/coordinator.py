@@ -85,7 +85,7 @@ class Coordinator:
     def _lock(self, job: Job) -> bool:
         if job.run_id not in self._locks:
             self.workspace.locks.mkdir(parents=True, exist_ok=True)
-            lock = FileLock(self.workspace.locks / f"{job.run_id}.lock")
+            lock = FileLock(self.workspace.run_lock(job.run_id))
             try:
                 lock.acquire(blocking=False)
             except Timeout:

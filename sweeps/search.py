@@ -103,7 +103,7 @@ def _train(coordinator: Coordinator, attempts: list[_Attempt], epochs: list[int]
 def _drop_weights(coordinator: Coordinator, job: Job) -> None:
     """Keep only a pruned trial's history, from which the same search prunes it again without training."""
     path = coordinator.store.checkpoint_path(job.run_id)
-    with suppress(Timeout), FileLock(coordinator.workspace.locks / f"{job.run_id}.lock", blocking=False):
+    with suppress(Timeout), FileLock(coordinator.workspace.run_lock(job.run_id), blocking=False):
         history, has_weights = peek(path)
         if has_weights:
             atomic.write_file(path, pack_checkpoint(history, {}))
