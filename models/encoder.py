@@ -13,6 +13,8 @@ from .forest import Forest
 from .ops import take
 from .pooling import Pooling
 
+_ROOT_AND = "root+"
+
 
 @dataclass(frozen=True)
 class Encoding:
@@ -36,9 +38,10 @@ def joined(columns: list[Tensor]) -> Tensor:
 class Encoder(nn.Module):
     def __init__(self, size: int, pooling: str = "none", relations: Sequence[str] = ()) -> None:
         super().__init__()
-        self.size = size
+        self.with_root = pooling.startswith(_ROOT_AND)
+        self.size = 2 * size if self.with_root else size  # of a sentence vector
         self.relations = relations
-        self.pooling = None if pooling == "none" else Pooling(pooling, size)
+        self.pooling = None if pooling == "none" else Pooling(pooling.removeprefix(_ROOT_AND), size)
 
     def forward(self, vectors: Tensor, sentences: Sentences | Sequence[Tree]) -> Encoding:
         """Encode trees from one row of `vectors` for each of their words, in order.
@@ -58,7 +61,13 @@ class Encoder(nn.Module):
         if self.pooling is None:
             return encoding
         pooled, attention = self.pooling(encoding.states(), encoding.forest)
+        if self.with_root:
+            pooled = torch.cat([encoding.sentences, pooled], 1)
         return replace(encoding, sentences=pooled, attention=attention)
+
+    def as_sentences(self, states: Tensor) -> Tensor:
+        """Node states in the shape of sentence vectors, for a head that labels both."""
+        return states.repeat(1, 2) if self.with_root else states
 
     def encode(self, vectors: Tensor, sentences: Sentences) -> Encoding:
         raise NotImplementedError

@@ -39,7 +39,7 @@ class GumbelEncoder(Encoder):
             choices.append(choice)
             gates.append(forget)
         forest, rows = _replay(sentences, torch.cat(choices).tolist() if choices else [])
-        h = torch.cat(made)[:, : self.size]
+        h = torch.cat(made)[:, : self.cell.hidden]
         return Encoding(
             take(h, rows[forest.roots]), forest, [(h, rows)], partial(_forget_gates, gates, forest, rows)
         )

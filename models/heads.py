@@ -31,10 +31,12 @@ class RelatednessHead(nn.Module):
 class ClassifierHead(nn.Module):
     """A softmax over one text or a pair, after a ReLU layer unless `hidden` is 0."""
 
-    def __init__(self, size: int, texts: int, hidden: int, classes: int, rate: float, init: str) -> None:
+    def __init__(
+        self, size: int, texts: int, hidden: int, classes: int, rate: float, init: str, absolute: bool
+    ) -> None:
         super().__init__()
         inputs = size if texts == 1 else 4 * size
-        self.rate = rate
+        self.rate, self.absolute = rate, absolute
         self.layer = Linear(inputs, hidden, init) if hidden else None
         self.output = Linear(hidden or inputs, classes)
 
@@ -43,7 +45,8 @@ class ClassifierHead(nn.Module):
             x = texts.squeeze(1)
         else:
             first, second = texts.unbind(1)
-            x = torch.cat([first, second, first - second, first * second], 1)
+            difference = (first - second).abs() if self.absolute else first - second
+            x = torch.cat([first, second, difference, first * second], 1)
         if self.layer is not None:
             x = self.layer(dropout(x, self.rate, self.training)).relu()
         scores: Tensor = self.output(dropout(x, self.rate, self.training))

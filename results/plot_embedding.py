@@ -90,7 +90,9 @@ def points_of(predictor: "Predictor") -> Points:
         inner = (encoding.forest.parents >= 0) & (count == end - first) & (member.encoder.pooling is None)
         distinct = {" ".join(words[first[node] : end[node]]): node for node in np.flatnonzero(inner)}
         nodes = random.permutation(np.array(list(distinct.values()), np.int64))[:_MOST_PHRASES]
-        vectors = np.concatenate([encoding.sentences.numpy(), encoding.states(nodes).numpy()])
+        vectors = np.concatenate(
+            [encoding.sentences.numpy(), member.encoder.as_sentences(encoding.states(nodes)).numpy()]
+        )
     spans = wholes + list(zip(first[nodes].tolist(), end[nodes].tolist(), strict=True))
     classes = np.array([gold.get(span, UNLABELLED) for span in spans])
     return Points(vectors, [" ".join(words[slice(*span)]) for span in spans], classes, len(wholes))

@@ -89,7 +89,7 @@ def _support(predictor: Predictor, member: Member, sentences: Tensor, answer: An
 def _node_predictions(predictor: Predictor, member: Member, encoding: Encoding) -> list[Prediction | None]:
     """None where the head was trained on nothing like a single node's state."""
     encoder, manifest, owners = member.encoder, predictor.manifest, encoding.forest.owners
-    states = encoding.states().detach()
+    states = encoder.as_sentences(encoding.states().detach())
     like_a_root = encoder.pooling is None and not entry(member.run.configuration.settings.model).bidirectional
     if manifest.node_labels and (like_a_root or isinstance(encoder, TreeEncoder)):
         # Unlike a sentence, a phrase may be of any class.

@@ -57,12 +57,13 @@ class _NodeLoss:
         encoding = self.network.body.forward(self.sentences.take(examples))
         labels = self.labels[ranges(self.starts[examples], self.sizes[examples])]
         nodes = np.flatnonzero(labels != UNLABELLED)
-        if self.network.body.encoder.pooling is None:
+        encoder = self.network.body.encoder
+        if encoder.pooling is None:
             states = encoding.states(nodes)
         else:  # the root is predicted from the pooled vector
             roots = encoding.forest.roots
             nodes = np.setdiff1d(nodes, roots)
-            states = torch.cat([encoding.states(nodes), encoding.sentences])
+            states = torch.cat([encoder.as_sentences(encoding.states(nodes)), encoding.sentences])
             nodes = np.concatenate([nodes, roots])
         predicted = self.network.head(states[:, None])
         return nll_loss(predicted, indices(labels[nodes], states), reduction="sum") / len(examples)

@@ -132,6 +132,8 @@ def _check_needs(data: Manifest, settings: Settings) -> None:
         raise Meaningless("sdt-rnn needs dependency relations, and this dataset has none.")
     if data.vectors is None and settings.vectors == "tuned":
         raise Meaningless("vectors=tuned needs pretrained vectors, and this dataset has none.")
+    if settings.model == "mean" and settings.pooling == "root+max":
+        raise Meaningless("pooling=root+max means nothing for mean, which has no root.")
     if data.task == "relatedness" and not settings.head_hidden:
         raise Meaningless("head_hidden=0 means nothing for relatedness, whose head has a hidden layer.")
 
@@ -149,8 +151,10 @@ def _unread(data: Manifest, settings: Settings) -> dict[str, str]:
         ("leaves", binary and settings.leaf_rnn != "none", "under a leaf RNN"),
         ("shared_directions", not two_directions, f"{for_model}, which has no BiLSTM"),
         ("pair_features", data.task != "relatedness", for_task),
+        ("absolute_difference", data.task != "pair-classification", for_task),
         ("head_hidden", data.task == "generation", for_task),
         ("spans", not _draws_spans(data, model), f"{for_model} on this dataset"),
+        ("back_off", settings.vectors == "random", "with vectors=random"),
         ("vector_lr vector_optimizer", settings.vectors == "fixed", "with vectors=fixed"),
     ]
     return {name: reason for names, applies, reason in rules if applies for name in names.split()}

@@ -24,7 +24,7 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
 
     hidden: int = Field(ge=1, le=4096, description="Size of a node's state")
     output_gate: bool = Field(description="Without it, h = tanh(c)")
-    pooling: Literal["none", "max", "mean", "attention"] = Field(
+    pooling: Literal["none", "max", "mean", "attention", "root+max"] = Field(
         "none", description="How all node states become the sentence vector; none takes the root"
     )
     leaf_rnn: Literal["none", "lstm", "bilstm"] = Field(
@@ -42,9 +42,13 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     pair_features: Literal["both", "product", "distance"] = Field(
         "both", description="What the relatedness head sees of the two sentence vectors"
     )
+    absolute_difference: bool = Field(False, description="Classify a pair from |s1 - s2| in place of s1 - s2")
 
     vectors: Literal["tuned", "fixed", "random"] = Field(
         description="Word vectors: pretrained and tuned, pretrained and frozen, or random and tuned"
+    )
+    back_off: bool = Field(
+        False, description="A word with no vector takes that of its lower case, or of its hyphenated parts"
     )
     vector_optimizer: Literal["sgd", "adam"] = Field(description="Optimiser of the word vectors")
     vector_lr: Number = Field(gt=0, description="Learning rate of the word vectors")
@@ -56,6 +60,12 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     optimizer: Literal["adagrad", "adam"] = Field(description="Optimiser of all but the word vectors")
     lr: Number = Field(gt=0, description="Learning rate")
     clip: Number = Field(0.0, ge=0, description="Largest gradient norm; 0 for no limit")
+    averaging: Number = Field(
+        0.0,
+        ge=0,
+        lt=1,
+        description="Keep a moving average of the weights, with this decay a step; 0 for none",
+    )
     batch_size: int = Field(ge=1, description="Examples in a batch")
     spans: int = Field(
         0,

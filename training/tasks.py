@@ -85,7 +85,15 @@ class Relatedness(Task):
 class Classification(Task):
     def head(self, size: int) -> nn.Module:
         chosen, classes = self.settings, len(self.manifest.classes)
-        return ClassifierHead(size, self.texts, chosen.head_hidden, classes, chosen.dropout, chosen.init)
+        return ClassifierHead(
+            size,
+            self.texts,
+            chosen.head_hidden,
+            classes,
+            chosen.dropout,
+            chosen.init,
+            chosen.absolute_difference,
+        )
 
     def loss(self, network: Network, dataset: Dataset) -> Loss:
         if self.manifest.node_labels and self.texts == 1:

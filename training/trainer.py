@@ -12,7 +12,9 @@ from torch.optim import SGD, Adagrad, Adam, Optimizer, SparseAdam
 from ..core.errors import UserError
 from ..core.sentences import Ints
 from ..corpora.dataset import Dataset
+from ..corpora.vectors import backed_off
 from ..models.cell import Cell
+from .averaging import Average
 from .metrics import Scores, score
 from .network import Network, SentenceEncoder
 from .runs import Epoch, Prediction
@@ -38,8 +40,12 @@ class Trainer:
         self.dataset, self.settings, self.seed = dataset, settings, seed
         self.task = task_of(dataset, settings)
         self._reseed(epoch=0)
-        body = SentenceEncoder(settings, torch.from_numpy(dataset.vectors), dataset.manifest.relations, cell)
+        body = SentenceEncoder(
+            settings, _starting_vectors(dataset, settings), dataset.manifest.relations, cell
+        )
         self.network = Network(body, self.task.head(body.encoder.size)).to(device)
+        self.average = Average(self.network, settings.averaging) if settings.averaging else None
+        self.scored = self.average.network if self.average else self.network  # whose weights are kept
         self.loss = self.task.loss(self.network, dataset)
         self.optimizers = _optimizers(self.network, settings)
         self.history: list[Epoch] = []
@@ -54,7 +60,7 @@ class Trainer:
         seconds = {"seconds": trained - started, "evaluation_seconds": time.perf_counter() - trained}
         self.history.append(Epoch(loss=loss, dev=dev, **seconds))
         if best_epoch(self.history) == len(self.history):
-            self.best_weights = {name: value.clone() for name, value in self.network.state_dict().items()}
+            self.best_weights = {name: value.clone() for name, value in self.scored.state_dict().items()}
 
     def train_pass(self) -> float:
         """One pass over the training split in random order. Returns the mean loss of an example."""
@@ -64,8 +70,9 @@ class Trainer:
             optimizer.param_groups[0]["lr"] = rate * rate_factor(self.history, settings)
         self.network.train()
         parameters = list(self.network.parameters())
-        losses, counts = [], []
-        for examples in batches(random.permutation(size), settings.batch_size):
+        losses = []
+        steps = list(batches(random.permutation(size), settings.batch_size))
+        for step, examples in enumerate(steps, 1):
             loss = self.loss(examples, random)
             loss.backward()
             if settings.clip:
@@ -74,20 +81,21 @@ class Trainer:
                 optimizer.step()
             for parameter in parameters:
                 parameter.grad = None
+            if self.average:
+                self.average.follow(step, len(steps), len(self.history))
             losses.append(loss.detach())
-            counts.append(len(examples))
-        mean = float(np.average(torch.stack(losses).tolist(), weights=counts))
+        mean = float(np.average(torch.stack(losses).tolist(), weights=[*map(len, steps)]))
         if not math.isfinite(mean):
             raise UserError(f"The loss became {mean} in epoch {len(self.history) + 1}. Try a lower lr.")
         return mean
 
     @torch.no_grad()
     def evaluate(self, split: str) -> tuple[list[Prediction], Scores]:
-        self.network.eval()
+        self.scored.eval()
         predictions = []
         for texts in batches(self.dataset.splits[split].texts, EVALUATION_BATCH):
-            vectors = self.network(self.dataset.sentences.take(texts.ravel()), self.task.texts)
-            predictions += self.task.predict([self.network.head], [vectors])
+            vectors = self.scored(self.dataset.sentences.take(texts.ravel()), self.task.texts)
+            predictions += self.task.predict([self.scored.head], [vectors])
         return predictions, score(
             self.dataset.manifest.task, predictions, self.task.gold(self.dataset, split)
         )
@@ -100,6 +108,14 @@ class Trainer:
 
 def batches(items: Ints, size: int) -> Iterator[Ints]:
     return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def _starting_vectors(dataset: Dataset, settings: Settings) -> Tensor:
+    words, table = dataset.vocabulary, dataset.vectors
+    if settings.back_off:
+        rows = {word: row for row, word in enumerate(words)}
+        table = backed_off(words, table, rows, lambda some: dataset.vectors[[rows[word] for word in some]])
+    return torch.from_numpy(table)
 
 
 def _optimizers(network: Network, settings: Settings) -> list[Optimizer]:

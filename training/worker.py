@@ -44,7 +44,7 @@ def work(job: Job, data: Path | Dataset, worker: int, on_epoch: OnEpoch | None) 
 
 
 def _finish(trainer: Trainer, job: Job, device: str) -> Finished:
-    trainer.network.load_state_dict(trainer.best_weights)
+    trainer.scored.load_state_dict(trainer.best_weights)
     (dev, dev_scores), (test, test_scores) = trainer.evaluate("dev"), trainer.evaluate("test")
     run = Run(
         configuration=job.configuration,
@@ -66,6 +66,8 @@ def _finish(trainer: Trainer, job: Job, device: str) -> Finished:
 
 def _checkpoint(trainer: Trainer) -> bytes:
     arrays = _arrays("weights/", trainer.network.state_dict())
+    if trainer.average:
+        arrays |= _arrays("average/", trainer.scored.state_dict())
     if best_epoch(trainer.history) != len(trainer.history):
         arrays |= _arrays("best/", trainer.best_weights)
     for number, optimizer in enumerate(trainer.optimizers):
@@ -79,8 +81,10 @@ def _restore(trainer: Trainer, arrays: Arrays) -> None:
         return {k.removeprefix(prefix): torch.tensor(v) for k, v in arrays.items() if k.startswith(prefix)}
 
     weights = under("weights/")
-    trainer.history, trainer.best_weights = history_in(arrays), under("best/") or weights
+    scored = under("average/") or weights
+    trainer.history, trainer.best_weights = history_in(arrays), under("best/") or scored
     trainer.network.load_state_dict(weights)
+    trainer.scored.load_state_dict(scored)
     for number, optimizer in enumerate(trainer.optimizers):
         saved = optimizer.state_dict()
         saved["state"] = {}

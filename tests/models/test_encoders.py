@@ -78,7 +78,8 @@ def slowly(model, encoder, vectors, tree, learned_tree):
             pairs, gates = recursive.along(equations, encoder.cell, inputs, parents)
             states = torch.stack([h for h, _ in pairs])
         root = states[parents.index(-1)]
-    return states, root if encoder.pooling is None else recursive.pool(encoder.pooling, states), gates
+    sentence = root if encoder.pooling is None else recursive.pool(encoder.pooling, states)
+    return states, torch.cat([root, sentence]) if encoder.with_root else sentence, gates
 
 
 @pytest.mark.parametrize("path", [contextlib.nullcontext, torch_only])
@@ -87,7 +88,7 @@ def slowly(model, encoder, vectors, tree, learned_tree):
 @given(batch=st.lists(trees(), min_size=1, max_size=4), data=st.data())
 def test_states_gates_and_gradients_equal_the_recursive_version(model, path, batch, data):
     choices = {
-        "pooling": POOLINGS,
+        "pooling": POOLINGS + ["root+max"] * (model != "mean"),
         "output_gate": [True, False],
         "shared_directions": [True, False],
         "leaves": ["gated", "linear"],

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import f1_score
+from torch.nn.utils import parameters_to_vector
 from torch.testing import assert_close
 
 from treelstm.core.errors import UserError
@@ -26,7 +27,7 @@ from treelstm.training.tasks import Generation
 from treelstm.training.trainer import Trainer
 
 TASKS = ["relatedness", "classification", "pair-classification", "generation", "node-labels"]
-POOLINGS = ["none", "max", "mean", "attention"]
+POOLINGS = ["none", "max", "mean", "attention", "root+max"]
 WORDS = [f"w{n}" for n in range(300)]
 
 
@@ -88,7 +89,7 @@ def small(data, model, **chosen):
 @pytest.mark.parametrize("model", MODELS)
 def test_every_encoder_pooling_and_task(model, task, monkeypatch):
     data = tiny(task)
-    for pooling in POOLINGS:
+    for pooling in POOLINGS[: -1 if model == "mean" else None]:  # the mean has no root
         run = small(data, model, pooling=pooling, **({"spans": 0} if task == "node-labels" else {}))
 
         # The batch A, A, B has the gradient (2 gA + gB) / 3. Targets of one length make it so for generation.
@@ -179,6 +180,37 @@ def test_word_vectors_are_fixed_tuned_or_random(vectors, moves):
     assert np.array_equal(data.vectors, original)
 
 
+@pytest.mark.parametrize(("decay", "sampled"), [(0.5, [1, 2, 3, 4, 5]), (0.975, [2, 4, 5])])
+def test_the_kept_weights_are_a_moving_average_that_leaves_training_alone(decay, sampled):
+    data = tiny("node-labels")
+    plain, averaged = make(data, batch_size=4), make(data, batch_size=4, averaging=decay)
+    seen = []
+    plain.optimizers[-1].register_step_post_hook(
+        lambda *_: seen.append(parameters_to_vector(plain.network.parameters()).detach())
+    )
+    for _ in range(2):
+        plain.run_epoch()
+        averaged.run_epoch()
+    assert [e.loss for e in averaged.history] == [e.loss for e in plain.history]
+
+    # A sample stands for the steps since the one before.
+    stands_for = [
+        min(s for s in sampled if s >= step) + 5 * epoch for epoch in (0, 1) for step in range(1, 6)
+    ]
+    shares = decay ** torch.arange(9.0, -1, -1)
+    expected = shares @ torch.stack([seen[step - 1] for step in stands_for]) / shares.sum()
+    assert_close(parameters_to_vector(averaged.scored.parameters()), expected)
+
+
+@pytest.mark.parametrize(("absolute", "third"), [(False, -1.0), (True, 1.0)])
+def test_a_pair_is_classified_from_both_vectors_their_difference_and_their_product(absolute, third):
+    head = make(tiny("pair-classification"), hidden=1, absolute_difference=absolute).network.head
+    seen = []
+    head.layer.register_forward_pre_hook(lambda _, inputs: seen.extend(inputs[0].tolist()))
+    head(torch.tensor([[[2.0], [3.0]]]))
+    assert seen == [[2.0, 3.0, third, 6.0]]
+
+
 def job(data, **chosen):
     settings = resolve(data.manifest, chosen)
     return Job(Configuration(dataset="tiny", fingerprint="0" * 16, settings=settings, revision="1"), seed=3)
@@ -191,6 +223,7 @@ def job(data, **chosen):
         ("relatedness", {"model": "dt-rnn", "dropout": 0.2}),
         ("classification", {"model": "gumbel", "dropout": 0.2, "halve_after": 1, "grace": 0}),
         ("generation", {"model": "balanced"}),
+        ("node-labels", {"averaging": 0.98}),
     ],
 )
 def test_a_run_resumed_at_every_epoch_equals_an_unbroken_one(task, chosen):
@@ -269,6 +302,9 @@ def test_only_real_departures_from_the_recipe_count():
         {"model": "dt-rnn", "output_gate": False},
         {"pair_features": "product"},
         {"spans": 2},
+        {"absolute_difference": True},
+        {"vectors": "random", "back_off": True},
+        {"model": "mean", "pooling": "root+max"},
     ],
 )
 def test_a_setting_that_would_be_ignored_is_refused(chosen):

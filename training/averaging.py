@@ -1,0 +1,29 @@
+"""A moving average of a network's weights, which usually scores better than the weights themselves."""
+
+from copy import deepcopy
+
+import torch
+
+from .network import Network
+
+# Tuned word vectors make a pass over the weights cost as much as a batch, and neighbouring steps' weights
+# hardly differ. So they are sampled only this many times within the steps that the average remembers.
+_SAMPLES = 20
+
+
+class Average:
+    def __init__(self, followed: Network, decay: float) -> None:
+        self.followed, self.decay = followed, decay
+        self.network = deepcopy(followed).requires_grad_(False)
+        self.interval = max(1, round(1 / (_SAMPLES * (1 - decay))))
+
+    @torch.no_grad()
+    def follow(self, step: int, steps: int, epochs_done: int) -> None:
+        """Call after each of an epoch's `steps`, counting from 1."""
+        if step % self.interval and step < steps:
+            return
+        since_last, in_all = step % self.interval or self.interval, epochs_done * steps + step
+        # As in Adam, dividing by the weight given out so far keeps the random start out of the average.
+        share = (1 - self.decay**since_last) / (1 - self.decay**in_all)
+        for mean, weight in zip(self.network.parameters(), self.followed.parameters(), strict=True):
+            mean.lerp_(weight, share)
