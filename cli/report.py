@@ -10,6 +10,10 @@ from .options import WorkspaceOption
 from .output import FormatOption, show_tables, write_output
 from .selection import AllOption, DatasetsArgument, ModelFilter, SweepOption, WhereOption, scope_of
 
+DevOnlyOption = Annotated[
+    bool, typer.Option("--dev-only", help="Show no test score, for while you are choosing settings.")
+]
+
 
 def report(
     dataset: DatasetsArgument = None,
@@ -18,6 +22,7 @@ def report(
     model: ModelFilter = None,
     where: WhereOption = None,
     runs: Annotated[bool, typer.Option("--runs", help="A line for each finished run.")] = False,
+    dev_only: DevOnlyOption = False,
     best: Annotated[
         bool | None, typer.Option(help="Only each model's configuration that is best on dev.")
     ] = None,
@@ -45,6 +50,7 @@ def report(
         Workspace.at(workspace),
         scope,
         runs=runs,
+        dev_only=dev_only,
         best=best,
         across=across,
         published=published,

@@ -19,7 +19,8 @@ from .options import (
     WorkspaceOption,
     given_settings,
 )
-from .output import show_sweep
+from .output import show_tables
+from .report import DevOnlyOption
 
 if TYPE_CHECKING:
     from ..sweeps.sweep import Swept
@@ -63,6 +64,11 @@ def sweep(
         ),
     ] = None,
     seeds: SeedsOption = None,
+    first_seed: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=0, help="Count the seeds from N, to score a choice on fresh ones."),
+    ] = None,
+    dev_only: DevOnlyOption = False,
     name: Annotated[
         str | None, typer.Option("--name", metavar="NAME", help="A name for `report --sweep`.")
     ] = None,
@@ -116,6 +122,7 @@ def sweep(
         given_settings(assignments, model=model, dropout=dropout, epochs=epochs),
         config=config,
         seeds=seeds,
+        first_seed=first_seed,
         name=name,
         trials=trials,
         finalists=finalists,
@@ -128,14 +135,17 @@ def sweep(
         dry_run=dry_run,
         workspace=workspace,
     )
-    show_swept(Workspace.at(workspace), swept, dry_run)
+    show_swept(Workspace.at(workspace), swept, dry_run, dev_only)
 
 
-def show_swept(workspace: Workspace, swept: "Swept", dry_run: bool) -> None:
+def show_swept(workspace: Workspace, swept: "Swept", dry_run: bool, dev_only: bool = False) -> None:
+    from ..results.report import tables
+    from ..results.scope import Scope
+
     if dry_run:
         _show_states(workspace, swept)
         return
-    show_sweep(workspace, swept.name)
+    show_tables(tables(workspace, Scope(sweep=swept.name), dev_only=dev_only))
     if swept.failures:
         raise UserError(
             f"Failed runs: {len(swept.failures)}, recorded in {workspace.failures}. "

@@ -110,17 +110,31 @@ def _scores(grid: Grid) -> Iterator[str]:
     examples = [rows[0] for rows in grid.datasets]
     main = " or ".join(distinct(METRICS[row.main_metric].title for row in examples))
     showing = " or ".join(distinct(METRICS[grid.metrics(row)[0]].title for row in examples))
-    scores = f"Test {showing}" if grid.heading(grid.candidates[0]) else "Test scores"
+    scores = f"{grid.split.capitalize()} {showing if grid.heading(grid.candidates[0]) else 'scores'}"
     several = any(len(row.runs) > 1 for row in grid.rows)
     yield f"{scores} at the best dev epoch" + (
         ": mean (sample standard deviation) over seeds" if several else ""
     )
-    if not grid.layout.across:
+    yield from _seeds(grid.rows)
+    if grid.has_dev_column:
         yield f"Dev: mean {main} on the dev split"
     if grid.layout.best:
         yield f"Each method has its best settings on dev, from {len(grid.candidates):,} configurations in all"
     if grid.best:
         yield "Bold: best on dev" + ("" if all(row.complete for row in grid.rows) else ", with all its seeds")
+
+
+def _seeds(rows: list[Row]) -> Iterator[str]:
+    """Nothing if they count from 0, as a reader would assume."""
+    if any(row.seeds != [*range(len(row.seeds))] for row in rows):
+        used = distinct(_spans(row.seeds) for row in rows)
+        yield f"Seeds{' differ by row' if used[1:] else ''}: {'; '.join(used)}"
+
+
+def _spans(seeds: list[int]) -> str:
+    """`0 to 2, 7, 100 to 104`, from seeds in rising order."""
+    spans = grouped(enumerate(seeds), lambda pair: pair[1] - pair[0]).values()
+    return ", ".join(f"{span[0][1]} to {span[-1][1]}" if span[1:] else str(span[0][1]) for span in spans)
 
 
 def gaps(grid: Grid) -> Iterator[str]:
@@ -132,7 +146,8 @@ def gaps(grid: Grid) -> Iterator[str]:
         errors = distinct(shorten(failure.error, _LONGEST_ERROR).removesuffix(".") for failure in failures)
         more = "; and others" if errors[_MOST_ERRORS:] else ""
         yield f"Failed runs: {len(failures):,} ({'; '.join(errors[:_MOST_ERRORS])}{more})"
-    if undefined := sum(None in [*run.dev.values(), *run.test.values()] for row in rows for run in row.runs):
+    runs = (run for row in rows for run in row.runs)
+    if undefined := sum(any(None in getattr(run, split).values() for split in grid.splits) for run in runs):
         yield f"Runs with an undefined score, which leaves its mean undefined: {undefined:,}"
     showing = {(row.name, grid.band(row)) for row in grid.rows}
     if absent := distinct(row.name for row in rows if (row.name, grid.band(row)) not in showing):

@@ -61,8 +61,9 @@ class Columns:
             yield self._per_row("Parameters", band, _parameters)
             return
         for metric in self.grid.metrics(example):
-            yield from self._scores(heading or METRICS[metric].title, band, metric)
-        if not layout.across:
+            title = heading or METRICS[metric].title
+            yield from self._scores(f"Dev {title}" if self.grid.split == "dev" else title, band, metric)
+        if self.grid.has_dev_column:
             main = example.main_metric
             dev = self._per_row("Dev", band, lambda row: row.summary("dev", main).shown(main, spread=False))
             yield replace(dev, opens_group=not heading)
@@ -72,7 +73,7 @@ class Columns:
             yield replace(self._per_row("Row", band, lambda row: row.id, bold=False), kind="id")
 
     def _scores(self, title: str, band: Band, metric: str) -> Iterator[Column]:
-        ours = self._per_row(title, band, lambda row: row.summary("test", metric).shown(metric))
+        ours = self._per_row(title, band, lambda row: row.summary(self.grid.split, metric).shown(metric))
         yield replace(ours, opens_group=True)
         others = {one.method: one.scores for one in quoted_on(self.grid.bands[band].data.manifest)}
         if not (self.quoted and others):

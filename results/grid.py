@@ -6,7 +6,7 @@ from functools import cached_property
 from ..core.errors import unknown
 from ..training.plans import Layout
 from ..training.settings import Settings, Value, described, shown
-from .rows import Row, best_row, by_dataset, chosen_metric, distinct, grouped
+from .rows import SCORED_SPLITS, Row, ScoredSplit, best_row, by_dataset, chosen_metric, distinct, grouped
 
 # Tai et al.'s headings for these corpora, when they stand side by side.
 _HEADINGS = {"sst": "Fine-grained", "sst-binary": "Binary"}
@@ -22,10 +22,20 @@ class Grid:
     candidates: list[Row]
     layout: Layout
     metric: str | None = None  # the only one to show
+    split: ScoredSplit = "test"  # whose scores fill the table; with "dev", no test score shows anywhere
 
     def __post_init__(self) -> None:
         if self.layout.across and self.layout.across not in Settings.model_fields:
             raise unknown("setting", self.layout.across, Settings.model_fields)
+
+    @property
+    def splits(self) -> tuple[ScoredSplit, ...]:
+        """Those whose scores may show."""
+        return SCORED_SPLITS if self.split == "test" else ("dev",)
+
+    @property
+    def has_dev_column(self) -> bool:
+        return self.split == "test" and not self.layout.across
 
     @cached_property
     def rows(self) -> list[Row]:

@@ -2,7 +2,7 @@
 
 from .grid import Grid
 from .published import Published, difference, published_twin, quoted_on
-from .rows import SCORED_SPLITS, Row, Summary
+from .rows import Row, Summary
 from .table import Record
 
 
@@ -31,7 +31,7 @@ def _of_row(row: Row, grid: Grid) -> Record:
         "failed_seeds": len(row.failures),
         "best": row in grid.best,
     }
-    for split in SCORED_SPLITS:
+    for split in grid.splits:
         for metric in row.metrics:
             record |= _fields(f"{split}_{metric}", row.summary(split, metric))
     if grid.layout.published:

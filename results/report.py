@@ -12,6 +12,7 @@ from .caption import caption
 from .columns import Columns
 from .grid import Grid
 from .records import records
+from .rows import ScoredSplit
 from .run_table import run_table
 from .scope import Filters, Names, NoRuns, Scope
 from .table import Table
@@ -28,6 +29,7 @@ def report(
     model: Names = None,
     where: Filters | None = None,
     runs: bool = False,
+    dev_only: bool = False,
     best: bool | None = None,
     across: str | None = None,
     published: bool | None = None,
@@ -42,6 +44,7 @@ def report(
         model: Keep only these models.
         where: Keep only these values of these settings, as in `{"dropout": [0, 0.1], "pooling": "max"}`.
         runs: A line for each finished run of the dataset, or of the sweeps named.
+        dev_only: Leave out every test score.
         best: Keep only each model's configuration that is best on dev.
         across: Make that choice once for each value of this setting.
         published: Add the figures of Tai et al. (2015).
@@ -50,7 +53,15 @@ def report(
     import pandas
 
     scope = Scope(dataset, sweep, all, model, where)
-    found = tables(Workspace.at(workspace), scope, runs=runs, best=best, across=across, published=published)
+    found = tables(
+        Workspace.at(workspace),
+        scope,
+        runs=runs,
+        dev_only=dev_only,
+        best=best,
+        across=across,
+        published=published,
+    )
     return pandas.DataFrame([record for table in found for record in table.records])
 
 
@@ -59,6 +70,7 @@ def tables(
     scope: Scope,
     *,
     runs: bool = False,
+    dev_only: bool = False,
     best: bool | None = None,
     across: str | None = None,
     published: bool | None = None,
@@ -67,16 +79,21 @@ def tables(
 ) -> list[Table]:
     """An option that is None stays as the sweep laid it out. `across="none"` undoes a two-way table."""
     archive = Archive(workspace)
+    split: ScoredSplit = "dev" if dev_only else "test"
     if runs:
         if across or published or show or metric:
             raise UserError(
                 "--runs is a plain list, so it takes no --across, --published, --show or --metric."
             )
-        return _runs(archive, scope, bool(best))
-    asked = {"best": best, "across": across, "published": published, "show": show}
+        return _runs(archive, scope, bool(best), split)
+    if dev_only and published:
+        raise UserError("The published figures are test scores, so --dev-only takes no --published.")
+    asked = {"best": best, "across": across, "published": False if dev_only else published, "show": show}
     changes = {name: value for name, value in asked.items() if value is not None}
     sections = scope.sections(archive)
-    return [_table(Grid(section.rows, _changed(section.layout, changes), metric)) for section in sections]
+    return [
+        _table(Grid(section.rows, _changed(section.layout, changes), metric, split)) for section in sections
+    ]
 
 
 def _changed(layout: Layout, changes: dict[str, Any]) -> Layout:
@@ -95,7 +112,7 @@ def _table(grid: Grid) -> Table:
     return Table(list(columns), title, caption(grid), len(columns.quoted), records(grid))
 
 
-def _runs(archive: Archive, scope: Scope, best: bool) -> list[Table]:
+def _runs(archive: Archive, scope: Scope, best: bool, split: ScoredSplit) -> list[Table]:
     """Having no runs is not an error here: a script that counts them gets an empty list."""
     try:
         sections = replace(scope, all=scope.all or not scope.sweep).sections(archive, trials=not best)
@@ -104,4 +121,4 @@ def _runs(archive: Archive, scope: Scope, best: bool) -> list[Table]:
     rows = [row for section in sections for row in Grid(section.rows, Layout(best=best)).rows if row.runs]
     if not rows:
         log.info("There is no finished run to show.")
-    return [run_table([replace(row, label=None) for row in rows])] if rows else []
+    return [run_table([replace(row, label=None) for row in rows], split)] if rows else []

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ..training.metrics import METRICS
+from ..training.metrics import METRICS, Scores
 from ..training.plans import Layout
 from ..training.runs import Run
 from ..training.settings import shown
@@ -12,8 +12,8 @@ from .rows import Row, ScoredSplit, Summary, distinct
 from .table import Cell, Column, Table
 
 
-def run_table(rows: list[Row]) -> Table:
-    grid = Grid(rows, Layout())
+def run_table(rows: list[Row], split: ScoredSplit) -> Table:
+    grid = Grid(rows, Layout(), split=split)
     lines = list({run.id: (row, run) for row in rows for run in row.runs}.values())
 
     def cells(text: Callable[[Row, Run], object]) -> list[Cell]:
@@ -22,18 +22,9 @@ def run_table(rows: list[Row]) -> Table:
     def setting(name: str) -> Column:
         return Column(name, cells(lambda row, _: shown(row.values[name])), "text")
 
-    def score(title: str, split: ScoredSplit, metric: str) -> Column:
-        def text(row: Row, run: Run) -> str:
-            summary = Summary.of([getattr(run, split).get(metric)])
-            return (
-                ""
-                if metric not in row.metrics
-                else "undefined"
-                if summary.undefined
-                else summary.shown(metric)
-            )
-
-        return Column(title, cells(text), opens_group=True)
+    def score(split: ScoredSplit, metric: str) -> Column:
+        title = "Dev " * (split == "dev") + METRICS[metric].title
+        return Column(title, cells(lambda _, run: _shown(getattr(run, split), metric)), opens_group=True)
 
     columns = [Column("Run", cells(lambda _, run: run.id), "name")]
     if len(grid.datasets) > 1:
@@ -42,18 +33,19 @@ def run_table(rows: list[Row]) -> Table:
         *map(setting, distinct(["model", *grid.settings])),
         Column("Seed", cells(lambda _, run: run.seed)),
         Column("Epoch", cells(lambda _, run: run.best_epoch)),
-        *(
-            score(f"Dev {METRICS[name].title}", "dev", name)
-            for name in distinct(row.main_metric for row in rows)
-        ),
-        *(
-            score(METRICS[name].title, "test", name)
-            for name in distinct(m for row in rows for m in row.metrics)
-        ),
+        *(score("dev", name) for name in distinct(row.main_metric for row in rows) if grid.has_dev_column),
+        *(score(split, name) for name in distinct(name for row in rows for name in row.metrics)),
     ]
     caption = [
         *provenance(grid),
-        "Scores are on test unless marked, at the best dev epoch",
+        f"Scores are {'on test unless marked, ' * (split == 'test')}at the best dev epoch",
         made_by(rows),
     ]
-    return Table(columns, caption=prose(caption), records=[run.flat() for _, run in lines])
+    records = [(run if split == "test" else run.model_copy(update={"test": {}})).flat() for _, run in lines]
+    return Table(columns, caption=prose(caption), records=records)
+
+
+def _shown(scores: Scores, metric: str) -> str:
+    if metric not in scores:
+        return ""
+    return Summary(scores[metric]).shown(metric) or "undefined"

@@ -29,8 +29,13 @@ class Experiment(_Grid, frozen=True, extra="forbid"):
 
     name: str | None = None
     seeds: int = Field(default=5, ge=1)
+    first_seed: int = Field(default=0, ge=0)
     trials: int | None = Field(default=None, ge=1)
     table: list[Table] = Field(default=[Table()], min_length=1)
+
+    @property
+    def seed_range(self) -> range:
+        return range(self.first_seed, self.first_seed + self.seeds)
 
     @classmethod
     def parse(cls, text: str, origin: str) -> "Experiment":

@@ -8,6 +8,7 @@ from ..core.errors import UserError
 from ..core.progress import log
 from ..core.workspace import Workspace
 from ..corpora.store import Prepared, dataset_names, find_dataset
+from ..results.archive import SEARCH_SEED
 from ..training.catalogue import entry, is_user_cell
 from ..training.plans import PlannedRow, PlannedTable
 from ..training.recipes import Meaningless, resolve
@@ -71,7 +72,7 @@ class Planner:
         skipped: list[str] = []
         tables = [
             PlannedTable(
-                rows=self._rows(rows, [*map(self.dataset, datasets)], experiment.seeds, skipped),
+                rows=self._rows(rows, [*map(self.dataset, datasets)], experiment.seed_range, skipped),
                 layout=table.layout,
             )
             for table, rows, datasets in zip(experiment.table, grids, names, strict=True)
@@ -83,7 +84,11 @@ class Planner:
         return [table for table in tables if table.rows]
 
     def _rows(
-        self, grids: list[tuple[str | None, Space]], datasets: list[Prepared], seeds: int, skipped: list[str]
+        self,
+        grids: list[tuple[str | None, Space]],
+        datasets: list[Prepared],
+        seeds: range,
+        skipped: list[str],
     ) -> list[PlannedRow]:
         rows: dict[str, PlannedRow] = {}
         for dataset in datasets:
@@ -94,7 +99,7 @@ class Planner:
                     except Meaningless as reason:
                         skipped.append(str(reason))
                         continue
-                    row = PlannedRow(configuration=configuration, seeds=[*range(seeds)], label=label)
+                    row = PlannedRow(configuration=configuration, seeds=[*seeds], label=label)
                     rows.setdefault(configuration.identity, row)
         return list(rows.values())
 
@@ -124,6 +129,11 @@ def check_size(runs: int) -> None:
             f"This sweep has {runs:,} runs, and the limit is {MOST_RUNS:,}. "
             "Use fewer values or seeds, or search with --trials."
         )
+
+
+def check_seeds(seeds: range) -> None:
+    if seeds.start < 0 or SEARCH_SEED in seeds:
+        raise UserError(f"A seed cannot be negative, or {SEARCH_SEED}, which marks a search's trials.")
 
 
 def varying(configurations: Iterable[Configuration]) -> dict[str, list[Value]]:

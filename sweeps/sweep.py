@@ -21,7 +21,7 @@ from ..training.runs import Failure
 from .coordinator import Coordinator
 from .execution import Execution
 from .experiment import Experiment
-from .planning import Planner, check_size, spaces
+from .planning import Planner, check_seeds, check_size, spaces
 from .space import Range, Space, grid
 
 
@@ -44,6 +44,7 @@ def sweep(
     *,
     config: PathLike | Experiment | None = None,
     seeds: int | None = None,
+    first_seed: int | None = None,
     name: str | None = None,
     trials: int | None = None,
     finalists: int = 3,
@@ -56,13 +57,14 @@ def sweep(
     dry_run: bool = False,
     workspace: PathLike | None = None,
 ) -> Swept:
-    """Train every combination of `settings` with seeds 0 to `seeds - 1`, skipping the runs that exist.
+    """Train every combination of `settings` with `seeds` seeds from `first_seed`. No run is made twice.
 
     A setting takes one value, a list, or a range such as `"100..300"` or `"log:1e-3:1e-1"`. With `trials`,
     Optuna searches instead, and the best `finalists` get all the seeds. `config` is a sweep file, which the
     other arguments override. A run that fails does not raise: it is listed in the result's `failures`.
     """
-    experiment = _experiment(config, dataset, seeds=seeds, name=name, trials=trials)
+    experiment = _experiment(config, dataset, seeds=seeds, first_seed=first_seed, name=name, trials=trials)
+    check_seeds(experiment.seed_range)
     planner = Planner(Workspace.at(workspace), prepares=config is not None and not dry_run)
     execution = Execution(planner, jobs, device, cluster=cluster, shard=shard, storage=storage)
     if experiment.trials:
@@ -104,7 +106,9 @@ def _search(
     check_size(runs)
     dataset = planner.dataset(names[0] if names else None)
     largest = _a_large_job(execution, dataset.name, space)
-    plan = _plan(experiment, planner, [], [dataset.fingerprint, repr(space), prune])
+    # Fresh seeds make another sweep, so that the table of the first ones stays.
+    content = [dataset.fingerprint, repr(space), prune, *filter(None, [experiment.first_seed])]
+    plan = _plan(experiment, planner, [], content)
     execution.check_disk([largest] * (finalists * experiment.seeds))
     log.info(f"Searching with {trials} trials; then the best {finalists} get {experiment.seeds} seeds each.")
     if dry_run:
@@ -120,7 +124,7 @@ def _search(
         with new_study(planner.workspace, plan.name, execution.database) as study:
             tried = search(study, coordinator, space, job_for, trials, prune)
         best = [
-            PlannedRow(configuration=row.configuration, seeds=[*range(experiment.seeds)])
+            PlannedRow(configuration=row.configuration, seeds=[*experiment.seed_range])
             for row in tried[:finalists]
             if row.state == "trial"
         ]

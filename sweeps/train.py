@@ -5,13 +5,12 @@ from collections.abc import Mapping
 from ..core.errors import UserError
 from ..core.progress import log, progress
 from ..core.workspace import PathLike, Workspace
-from ..results.archive import SEARCH_SEED
 from ..training.metrics import summary
 from ..training.runs import Epoch, Run
 from ..training.settings import Value, typed
 from .coordinator import Coordinator
 from .execution import Execution
-from .planning import Planner
+from .planning import Planner, check_seeds
 from .workers import Workers
 
 
@@ -26,8 +25,7 @@ def train(
 ) -> Run:
     """Train one model and return its run. If it exists nothing is trained; if it was stopped it goes on."""
     chosen = {name: typed(name, value) for name, value in (settings or {}).items()}
-    if seed < 0 or seed == SEARCH_SEED:
-        raise UserError(f"The seed cannot be negative, or {SEARCH_SEED}, which marks a search's trials.")
+    check_seeds(range(seed, seed + 1))
     planner = Planner(Workspace.at(workspace))
     execution = Execution(planner, device=device, threads=threads)
     job = execution.job(planner.configuration(planner.dataset(dataset), chosen), seed)

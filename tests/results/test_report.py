@@ -227,3 +227,24 @@ def test_a_report_loads_no_heavy_library(lab):
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "treelstm.results.report" in loaded
     assert not loaded & {"torch", "spacy", "pandas", "scipy", "matplotlib"}
+
+
+@pytest.mark.parametrize("format_name", ["markdown", "latex", "csv", "json"])
+@pytest.mark.parametrize("options", [[], ["--runs"], ["--best"], ["--across", "dropout"]])
+def test_dev_only_shows_no_test_score(lab, cli, format_name, options):
+    data = lab.dataset(corpus="sick", official_splits=True)
+    lab.sweep(
+        "s", [lab.row(data, [0.625] * 2, [0.375] * 2, dropout=rate) for rate in (0, 0.1)], published=True
+    )
+    command = ("report", "--format", format_name, *options)
+    assert "0.625" in cli(*command).out
+    shown = cli(*command, "--dev-only").out
+    assert "0.375" in shown and not any(leak in shown for leak in ("0.625", "test_", "Test", "0.8676"))
+
+
+def test_dev_only_gives_every_metric_its_deviation(lab, cli, table):
+    lab.row(lab.dataset(), [0.1, 0.2], dev=[0.5, 0.7])
+    headings, line = table("report", "--dev-only")
+    assert headings[1:5] == ["Dev Pearson's r", "Dev Spearman's ρ", "Dev MSE", "Seeds"]
+    assert line[1] == "0.6000 (0.1414)" and "test_mse" not in report(dev_only=True)
+    assert "--published" in cli("report", "--dev-only", "--published", status=1).err

@@ -66,6 +66,7 @@ def test_ways_to_write_dropout(cli, workspace, words, rates):
         (["sweep", "--set", "hidden=100..300"], "--trials"),
         (["sweep", "--trials", "4"], "nothing to search"),
         (["sweep", "--seeds", "10001"], "10,001 runs"),
+        (["sweep", "--first-seed", "999998"], "marks a search's trials"),
         (["sweep", "--shard", "3/2"], "count from 1"),
         (["sweep", "--name", "../x"], "cannot name a sweep"),
         (["sweep", "--device", "gpu"], "Unknown device"),
@@ -92,6 +93,22 @@ def test_only_what_is_new_is_trained():
         return treelstm.sweep("demo", SMALL | {"dropout": dropout}, seeds=seeds, jobs=1).trained
 
     assert [trained([0], 2), trained("0.0", 2), trained([0, 0.1], 2), trained([0, 0.1], 3)] == [2, 0, 2, 2]
+
+
+def test_a_choice_made_on_dev_is_scored_on_fresh_seeds(cli, tmp_path):
+    chosen = cli("sweep", *QUICK, "--dev-only").out
+    first = treelstm.report()
+    assert f"{first['dev_mse'][0]:.4f}" in chosen and f"{first['test_mse'][0]:.4f}" not in chosen
+    (tmp_path / "fresh.toml").write_text("first_seed = 7")
+    assert "Seeds: 7." in cli("sweep", *QUICK, "--config", tmp_path / "fresh.toml").out
+    assert "Seeds: 100 to 101." in cli("sweep", *QUICK, "--seeds", 2, "--first-seed", 100).out
+    assert "Seeds: 0, 7, 100 to 101." in cli("report", "--all").out and "Seeds:" not in chosen
+
+
+def test_the_finalists_of_a_search_take_the_fresh_seeds():
+    space = {"epochs": 1, "hidden": "2..4"}
+    plan = treelstm.sweep("demo", space, trials=1, seeds=2, first_seed=5, jobs=1).plan
+    assert [row.seeds for row in plan.rows if row.state == "planned"] == [[5, 6]]
 
 
 def test_train_makes_the_run_that_a_sweep_would(cli):
