@@ -15,7 +15,7 @@ def reproduce(
         str,
         typer.Argument(
             metavar="EXPERIMENT",
-            help="tai-sick, tai-sst, shi-wsr, shi-pooling or shi-entailment.",
+            help="tai-sick, tai-sst, shi-wsr, shi-pooling, shi-entailment, or tuned for our own best models.",
         ),
     ],
     show: Annotated[

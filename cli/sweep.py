@@ -154,18 +154,19 @@ def show_swept(workspace: Workspace, swept: "Swept", dry_run: bool, dev_only: bo
 
 
 def _show_states(workspace: Workspace, swept: "Swept") -> None:
-    from ..sweeps.planning import varying
+    from ..sweeps.planning import values_of, varying
     from ..training.runs import RunStore
     from ..training.settings import described
 
     rows = {row.configuration.identity: row for row in swept.plan.rows}.values()
     names = dict.fromkeys(["model", *varying(row.configuration for row in rows)])
     for row in rows:
-        one = row.configuration
-        values = {"dataset": one.dataset} | one.settings.model_dump()
-        done = sum(RunStore(workspace).folder(one.run_id(seed)).exists() for seed in row.seeds)
+        values = values_of(row.configuration)
+        done = sum(RunStore(workspace).folder(run_id).exists() for run_id in row.run_ids)
         settings = printable(described({name: values[name] for name in names}))
-        out.print(f"{one.id}  {done} done, {len(row.seeds) - done} to train  {settings}")
+        out.print(f"{row.configuration.id}  {done} done, {len(row.seeds) - done} to train  {settings}")
+    for name, runs in swept.unprepared.items():
+        out.print(f"{name} would be prepared, and up to {runs:,} runs trained on it")
 
 
 def _shard(text: str | None) -> tuple[int, int] | None:

@@ -1,6 +1,7 @@
 """All that a workspace records, read once and gathered into rows."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 
 from ..core.errors import UserError, unknown
@@ -9,13 +10,10 @@ from ..core.workspace import Workspace, named_by_digest
 from ..corpora.dataset import Manifest
 from ..corpora.store import Prepared, dataset_names, open_dataset
 from ..training.catalogue import MODELS
-from ..training.plans import Plan, PlannedRow, plans
+from ..training.plans import SEARCH_SEED, Plan, PlannedRow, plans
 from ..training.runs import Attempt, Configuration, Failure, Run, RunStore
-from .rows import Row, grouped
-
-# A search's trials share a seed that no table uses, so a winner's luck does not carry over into its scores.
-# It also marks the trials that no plan lists, as when the search was stopped or replaced.
-SEARCH_SEED = 1_000_000
+from .ensembles import stored_ensemble
+from .rows import EnsembleRow, Row, distinct, grouped
 
 
 class Archive:
@@ -59,7 +57,7 @@ class Archive:
         """The sweeps that plan each run, by its id."""
         users: dict[str, list[str]] = {}
         for name, plan in self.sweeps.items():
-            for run_id in run_ids(plan.rows):
+            for run_id in {run_id for row in plan.rows for run_id in row.run_ids}:
                 users.setdefault(run_id, []).append(name)
         return users
 
@@ -80,8 +78,8 @@ class Archive:
 
     def rows(self, planned: Iterable[PlannedRow]) -> list[Row]:
         """A row for each configuration and label, with every seed that any of its mentions has."""
-        mentions = grouped(planned, lambda row: (row.configuration.identity, row.label)).values()
-        return [self._row(same[0], sorted({seed for row in same for seed in row.seeds})) for same in mentions]
+        mentions = grouped(planned, lambda row: (row.configuration.identity, row.label))
+        return [self._row(same) for same in mentions.values()]
 
     def all_rows(self, datasets: list[str] | None = None, *, trials: bool = False) -> list[Row]:
         """The rows of every sweep and single run, without labels. A search's trials only if asked for."""
@@ -100,36 +98,35 @@ class Archive:
             planned = [row for name in datasets for row in planned if self.is_on(row.configuration, name)]
         return in_order(self.rows(planned))
 
-    def _row(self, planned: PlannedRow, seeds: list[int]) -> Row:
-        ids = [planned.configuration.run_id(seed) for seed in seeds]
-        return Row(
-            planned.configuration,
-            self.data(planned.configuration),
+    def _row(self, mentions: list[PlannedRow]) -> Row:
+        configuration = mentions[0].configuration
+        seeds = sorted({seed for row in mentions for seed in row.seeds})
+        ids = [configuration.run_id(seed) for seed in seeds]
+        runs = [self.runs[run_id] for run_id in ids if run_id in self.runs]
+        row = Row(
+            configuration,
+            self.data(configuration),
             seeds,
-            [self.runs[run_id] for run_id in ids if run_id in self.runs],
+            runs,
             [self.failures[run_id] for run_id in ids if run_id in self.failures],
-            planned.label,
-            superseded=planned.configuration.fingerprint not in self.names.values(),
+            mentions[0].label,
+            superseded=configuration.fingerprint not in self.names.values(),
         )
-
-
-def run_ids(rows: Iterable[PlannedRow]) -> set[str]:
-    return {row.configuration.run_id(seed) for row in rows for seed in row.seeds}
+        if not any(mention.ensemble for mention in mentions):
+            return row
+        scores = stored_ensemble(self.store, runs) if row.complete else None
+        return replace(row, ensemble=EnsembleRow(**vars(row), scores=scores))
 
 
 def in_order(rows: list[Row]) -> list[Row]:
     """Rows that no one plan orders: by dataset, then models as the papers list them, then by settings."""
-    datasets = {fingerprint: place for place, fingerprint in enumerate(grouped(rows, _fingerprint))}
+    datasets = distinct(row.data.fingerprint for row in rows)
     models = {model: place for place, model in enumerate(MODELS)}
     return sorted(
         rows,
         key=lambda row: (
-            datasets[_fingerprint(row)],
+            datasets.index(row.data.fingerprint),
             models.get(row.configuration.settings.model, len(models)),
             *row.values.values(),
         ),
     )
-
-
-def _fingerprint(row: Row) -> str:
-    return row.data.fingerprint

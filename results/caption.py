@@ -87,6 +87,10 @@ def _recipe(grid: Grid) -> Iterator[str]:
     recipes = grouped(rows, lambda row: row.configuration.settings.recipe)
     if len(recipes) == 1 or "recipe" in in_columns:
         recipe = " or ".join(recipes)
+    elif any(len({row.values["recipe"] for row in same}) > 1 for same in grid.datasets):
+        recipe = "; ".join(
+            f"{name} for “{'”, “'.join(distinct(map(_name, users)))}”" for name, users in recipes.items()
+        )
     else:
         recipe = ", ".join(
             f"{name} on {' and '.join(distinct(map(grid.dataset_name, users)))}"
@@ -99,11 +103,15 @@ def _recipe(grid: Grid) -> Iterator[str]:
             {name: row.departures[name] for name in hidden if name in row.departures.keys() - fixed}
         )
 
-    for name, alike in grouped(rows, lambda row: row.name).items():
+    for name, alike in grouped(rows, _name).items():
         for departures, users in grouped(alike, behind_label).items():
             if departures:
                 place = "" if len(users) == len(alike) else f" on {grid.dataset_name(users[0])}"
                 yield f"“{name}”{place} has {departures}"
+
+
+def _name(row: Row) -> str:
+    return row.name
 
 
 def _scores(grid: Grid) -> Iterator[str]:
@@ -121,7 +129,21 @@ def _scores(grid: Grid) -> Iterator[str]:
     if grid.layout.best:
         yield f"Each method has its best settings on dev, from {len(grid.candidates):,} configurations in all"
     if grid.best:
-        yield "Bold: best on dev" + ("" if all(row.complete for row in grid.rows) else ", with all its seeds")
+        yield _bold(grid)
+    if ensembles := [row.ensemble for row in grid.rows if row.ensemble]:
+        yield "An ensemble averages its seeds' predicted distributions, so it has one score; it is never bold"
+        if unscored := sum(not ensemble.scores for ensemble in ensembles):
+            yield f"Ensembles not yet scored, which a sweep does once it has all their seeds: {unscored:,}"
+
+
+def _bold(grid: Grid) -> str:
+    passed_over = any(
+        len(row.seeds) == 1 < len(best.seeds) and row.data.fingerprint == best.data.fingerprint
+        for best in grid.best
+        for row in grid.rows
+    )
+    whole = "" if all(row.complete for row in grid.rows) else ", with all its seeds"
+    return f"Bold: best on dev{whole}{', among rows with several seeds' * passed_over}"
 
 
 def _seeds(rows: list[Row]) -> Iterator[str]:

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..training.metrics import METRICS
-from ..training.settings import shown
 from .grid import Band, Grid, Line
 from .published import difference, published_twin, quoted_on
-from .rows import Row, Summary, distinct
+from .rows import EnsembleRow, Row, Summary, distinct
 from .table import Cell, Column
 
 NOTHING = "–"
@@ -28,7 +27,7 @@ class Columns:
         if self.grid.layout.show == "scores":
             yield self._per_line("Seeds", self._seeds)
         if len(self.grid.bands) == 1 and self.grid.layout.show == "scores":
-            yield replace(self._per_line("Row", lambda line: _any_row(line).id), kind="id")
+            yield replace(self._per_line("Row", lambda line: _id(_any_row(line)) or NOTHING), kind="id")
 
     @cached_property
     def quoted(self) -> list[str]:
@@ -40,7 +39,7 @@ class Columns:
     @cached_property
     def has_names(self) -> bool:
         """Whether there is a column of methods. If not, the caption names the model."""
-        names = distinct(map(self.grid.name, self.grid.candidates))
+        names = distinct(map(self.grid.name, [*self.grid.candidates, *self.grid.entries]))
         labelled = any(row.label for row in self.grid.candidates)
         return (
             len(names) > 1 or labelled or bool(self.quoted) or self.grid.layout.best or not self.grid.settings
@@ -57,7 +56,8 @@ class Columns:
     def _band(self, band: Band, example: Row) -> Iterator[Column]:
         layout, heading = self.grid.layout, self.grid.heading(example)
         if layout.show == "sizes":
-            yield self._per_row(f"{heading} hidden size" if heading else "Hidden size", band, _hidden_size)
+            title = f"{heading} hidden size" if heading else "Hidden size"
+            yield self._per_row(title, band, lambda row: row.shown("hidden"))
             yield self._per_row("Parameters", band, _parameters)
             return
         for metric in self.grid.metrics(example):
@@ -70,7 +70,7 @@ class Columns:
         if layout.best:
             yield from (self._chosen_setting(name, band) for name in self.grid.settings)
         if len(self.grid.bands) > 1 and not layout.across:
-            yield replace(self._per_row("Row", band, lambda row: row.id, bold=False), kind="id")
+            yield replace(self._per_row("Row", band, _id, bold=False), kind="id")
 
     def _scores(self, title: str, band: Band, metric: str) -> Iterator[Column]:
         ours = self._per_row(title, band, lambda row: row.summary(self.grid.split, metric).shown(metric))
@@ -96,10 +96,10 @@ class Columns:
             yield self._per_row("Δ", band, gap, bold=False)
 
     def _shared_setting(self, name: str) -> Column:
-        return self._per_line(name, lambda line: shown(_any_row(line).values[name]), bold=True)
+        return self._per_line(name, lambda line: _any_row(line).shown(name) or NOTHING, bold=True)
 
     def _chosen_setting(self, name: str, band: Band) -> Column:
-        return self._per_row(name, band, lambda row: shown(row.values[name]))
+        return self._per_row(name, band, lambda row: row.shown(name))
 
     def _seeds(self, line: Line) -> str:
         """One count if the bands agree, else one for each band."""
@@ -126,8 +126,9 @@ def _any_row(line: Line) -> Row:
     return next(iter(line.values()))
 
 
-def _hidden_size(row: Row) -> str:
-    return "" if row.values["model"] == "mean" else str(row.values["hidden"])
+def _id(row: Row) -> str:
+    """An ensemble has none: `compare` would take it for its row's seeds."""
+    return "" if isinstance(row, EnsembleRow) else row.id
 
 
 def _parameters(row: Row) -> str:

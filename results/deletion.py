@@ -12,6 +12,7 @@ from ..core.workspace import Workspace
 from ..corpora.store import forget_name
 from ..training.plans import plan_path
 from .archive import Archive
+from .ensembles import ENSEMBLE_FILES
 from .inventory import InProgress, Inventory, StoredRun, disk_use
 from .listing import kind_of
 from .lookup import completed
@@ -19,7 +20,7 @@ from .rows import distinct
 
 # What the stores write into a run's folder and a dataset's.
 _OUR_FILES = {
-    *("run.json", "predictions.json", "weights.safetensors"),
+    *("run.json", "predictions.json", "weights.safetensors", ENSEMBLE_FILES),
     *("manifest.json", "targets.json", "arrays.safetensors"),
     *("vocabulary.json", "vocabulary.safetensors", "spare.json", "spare.safetensors"),
 }
@@ -159,7 +160,9 @@ def _wholly_ours(path: Path) -> Path:
         if path.is_dir()
         else []
     )
-    foreign = [path] if path.is_symlink() else [file for file in inside if file.name not in _OUR_FILES]
+    foreign = (
+        [path] if path.is_symlink() else [file for file in inside if not any(map(file.match, _OUR_FILES))]
+    )
     if foreign:
         raise UserError(f"treelstm did not write {foreign[0]}, so nothing was deleted. Move it away first.")
     return path

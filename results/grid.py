@@ -6,7 +6,17 @@ from functools import cached_property
 from ..core.errors import unknown
 from ..training.plans import Layout
 from ..training.settings import Settings, Value, described, shown
-from .rows import SCORED_SPLITS, Row, ScoredSplit, best_row, by_dataset, chosen_metric, distinct, grouped
+from .rows import (
+    SCORED_SPLITS,
+    EnsembleRow,
+    Row,
+    ScoredSplit,
+    best_row,
+    by_dataset,
+    chosen_metric,
+    distinct,
+    grouped,
+)
 
 # Tai et al.'s headings for these corpora, when they stand side by side.
 _HEADINGS = {"sst": "Fine-grained", "sst-binary": "Binary"}
@@ -46,6 +56,13 @@ class Grid:
         return [winner for rivals in contests.values() if (winner := best_row(rivals))]
 
     @cached_property
+    def entries(self) -> list[Row]:
+        """The rows that show, each followed by its ensemble if it has one."""
+        if self.layout.show != "scores":
+            return self.rows
+        return [entry for row in self.rows for entry in (row, row.ensemble) if entry]
+
+    @cached_property
     def datasets(self) -> list[list[Row]]:
         return by_dataset(self.candidates)
 
@@ -69,11 +86,12 @@ class Grid:
     def lines(self) -> list[Line]:
         # Under `best` each band chooses its own settings, so these do not part the lines.
         parting = [] if self.layout.best else self.settings
-        lines = grouped(self.rows, lambda row: (self.name(row), *(row.values[name] for name in parting)))
+        lines = grouped(self.entries, lambda row: (self.name(row), *(row.values[name] for name in parting)))
         return [{self.band(row): row for row in rows} for rows in lines.values()]
 
     def name(self, row: Row) -> str:
-        return row.label or "" if self.layout.across == "model" else row.name
+        name = row.label or "" if self.layout.across == "model" else row.name
+        return with_ensemble(name, row)
 
     def description(self, row: Row) -> str:
         """What tells a row from the others, in a few words."""
@@ -108,6 +126,13 @@ class Grid:
         names = {rows[0].data.fingerprint: rows[0].data.name for rows in self.datasets}
         name = names[row.data.fingerprint]
         return f"{name}@{row.data.fingerprint[:6]}" if list(names.values()).count(name) > 1 else name
+
+
+def with_ensemble(name: str, row: Row) -> str:
+    """The name of a row's line, which says so if it is an ensemble."""
+    if not isinstance(row, EnsembleRow):
+        return name
+    return f"{name}, ensemble" if name else "Ensemble"
 
 
 def telling_settings(rows: list[Row]) -> list[str]:

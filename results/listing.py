@@ -10,7 +10,7 @@ from rich.filesize import decimal
 from ..core.errors import UserError, unknown
 from ..core.workspace import Workspace
 from ..corpora.store import open_dataset
-from .archive import Archive, run_ids
+from .archive import Archive
 from .inventory import Inventory, StoredRun, disk_use
 from .rows import distinct
 from .table import Column, Kind, Record, Table
@@ -64,7 +64,7 @@ def _sweeps(inventory: Inventory) -> Table:
     for name, plan in inventory.archive.sweeps.items():
         runs = inventory.runs_of(name)
         # A search's trials take up disk, but it owes only the rows that it chose.
-        planned = run_ids(row for row in plan.rows if row.state == "planned")
+        planned = {run_id for row in plan.rows if row.state == "planned" for run_id in row.run_ids}
         states = Counter(run.state for run in runs if run.id in planned or run.state == "running")
         finished = states.pop("finished", 0)
         state = "finished" if planned and finished == len(planned) else "unfinished"

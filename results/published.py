@@ -6,7 +6,7 @@ from functools import cache
 from importlib.resources import files
 
 from ..corpora.dataset import Manifest
-from .rows import Row, Summary, grouped
+from .rows import EnsembleRow, Row, Summary, grouped
 
 SOURCE = "Tai et al. (2015)"
 
@@ -32,7 +32,7 @@ def quoted_on(data: Manifest) -> list[Published]:
 def published_twin(row: Row) -> Published | None:
     """The paper's result for exactly this configuration."""
     settings = row.configuration.settings
-    if settings.recipe != "tai2015" or row.departures.keys() - {"vectors"}:
+    if isinstance(row, EnsembleRow) or settings.recipe != "tai2015" or row.departures.keys() - {"vectors"}:
         return None
     results = {(result.model, result.vectors): result for result in published_on(row.data.manifest)}
     return results.get((settings.model, settings.vectors))

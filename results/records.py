@@ -1,13 +1,13 @@
 """Results as flat records: what CSV, JSON and the DataFrame hold."""
 
-from .grid import Grid
+from .grid import Grid, with_ensemble
 from .published import Published, difference, published_twin, quoted_on
-from .rows import Row, Summary
+from .rows import EnsembleRow, Row, Summary
 from .table import Record
 
 
 def records(grid: Grid) -> list[Record]:
-    found = [_of_row(row, grid) for row in grid.rows]
+    found = [_of_row(row, grid) for row in grid.entries]
     if grid.layout.published:
         found += [
             {"dataset": rows[0].data.name, "method": system.method, "quoted": True, **_published(system)}
@@ -23,7 +23,8 @@ def _of_row(row: Row, grid: Grid) -> Record:
         "dataset": row.data.name,
         "fingerprint": row.data.fingerprint,
         "synthetic": row.data.manifest.synthetic,
-        "method": row.name,
+        "method": with_ensemble(row.name, row),
+        "ensemble": isinstance(row, EnsembleRow),
         **row.values,
         "encoder_parameters": row.runs[0].encoder_parameters if row.runs else None,
         "seeds": len(row.runs),

@@ -12,7 +12,8 @@ from ..training import recipes
 from ..training.catalogue import MODELS
 from ..training.metrics import METRICS, TASK_METRICS
 from ..training.runs import Configuration, Failure, Run
-from ..training.settings import Value
+from ..training.settings import Value, shown
+from .ensembles import Ensemble
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
@@ -54,6 +55,7 @@ class Row:
     failures: list[Failure]
     label: str | None = None
     superseded: bool = False  # whether no dataset name points at its data any more
+    ensemble: "EnsembleRow | None" = None  # if its sweep asks for one
 
     @property
     def id(self) -> str:
@@ -82,6 +84,10 @@ class Row:
         """Its settings, and its model's revision."""
         return self.configuration.settings.model_dump() | {"revision": self.configuration.revision}
 
+    def shown(self, setting: str) -> str:
+        """A value as a table has it. A mean of word vectors has no hidden size."""
+        return "" if (setting, self.values["model"]) == ("hidden", "mean") else shown(self.values[setting])
+
     @cached_property
     def departures(self) -> dict[str, Value]:
         return recipes.departures(self.data.manifest, self.configuration.settings)
@@ -97,6 +103,16 @@ class Row:
         return Summary.of([getattr(run, split).get(metric) for run in self.runs])
 
 
+@dataclass(frozen=True, eq=False)
+class EnsembleRow(Row):
+    """A row's seeds as one model. It only fills a line below that row, and enters no choice or comparison."""
+
+    scores: Ensemble | None = None  # once a sweep has stored them
+
+    def summary(self, split: ScoredSplit, metric: str) -> Summary:
+        return Summary.of([getattr(self.scores, split).get(metric)] if self.scores else [])
+
+
 def chosen_metric(row: Row, name: str | None) -> str:
     """The metric named, if the row's task has it. By default the task's main one."""
     if name is not None and name not in row.metrics:
@@ -105,8 +121,12 @@ def chosen_metric(row: Row, name: str | None) -> str:
 
 
 def best_row(rows: Iterable[Row]) -> Row | None:
-    """The row with the best mean dev score among those with all their seeds; the first of equals."""
-    return _best({row: row.summary("dev", row.main_metric).mean for row in rows if row.complete})
+    """The row with the best mean dev score among those with all their seeds; the first of equals.
+
+    One seed may be only lucky, so such a row is best only if no row with more has a score.
+    """
+    scores = {row: row.summary("dev", row.main_metric).mean for row in rows if row.complete}
+    return _best({row: score for row, score in scores.items() if len(row.runs) > 1}) or _best(scores)
 
 
 def best_run(row: Row) -> Run:

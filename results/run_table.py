@@ -5,7 +5,6 @@ from collections.abc import Callable
 from ..training.metrics import METRICS, Scores
 from ..training.plans import Layout
 from ..training.runs import Run
-from ..training.settings import shown
 from .caption import made_by, prose, provenance
 from .grid import Grid
 from .rows import Row, ScoredSplit, Summary, distinct
@@ -20,7 +19,7 @@ def run_table(rows: list[Row], split: ScoredSplit) -> Table:
         return [Cell(str(text(row, run))) for row, run in lines]
 
     def setting(name: str) -> Column:
-        return Column(name, cells(lambda row, _: shown(row.values[name])), "text")
+        return Column(name, cells(lambda row, _: row.shown(name)), "text")
 
     def score(split: ScoredSplit, metric: str) -> Column:
         title = "Dev " * (split == "dev") + METRICS[metric].title

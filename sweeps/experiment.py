@@ -1,6 +1,8 @@
 """Sweep files: what to train, and how to lay the tables out. The papers' experiments are such files."""
 
 import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -8,14 +10,26 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from ..core.errors import UserError, unknown
+from ..training.catalogue import entry
 from ..training.plans import Layout
 from ..training.settings import Settings
+from .space import Space, space_of
+
+
+@dataclass(frozen=True)
+class RowSpace:
+    """A row of a sweep file, with the values that it takes from its table, its file and the command line."""
+
+    space: Space
+    label: str | None
+    named: frozenset[str]  # the settings that its label stands for
+    ensemble: bool
 
 
 class _Grid(BaseModel, frozen=True, extra="forbid"):
     datasets: list[str] = []
     set: dict[str, Any] = {}  # settings for every row
-    rows: list[dict[str, Any]] = []  # each is a grid of its own, perhaps with a "label"
+    rows: list[dict[str, Any]] = []  # each is a grid of its own, perhaps with "label" and "ensemble"
 
 
 class Table(_Grid, Layout, frozen=True, extra="forbid"):
@@ -36,6 +50,14 @@ class Experiment(_Grid, frozen=True, extra="forbid"):
     @property
     def seed_range(self) -> range:
         return range(self.first_seed, self.first_seed + self.seeds)
+
+    def datasets_of(self, table: Table) -> list[str]:
+        return table.datasets or self.datasets
+
+    def spaces(self, table: Table, overrides: Mapping[str, Any]) -> list[RowSpace]:
+        """The command line wins over a row, and a row over its table and file."""
+        rows = table.rows or self.rows or [{}]
+        return [_row_space(row, self.set | table.set | row | dict(overrides)) for row in rows]
 
     @classmethod
     def parse(cls, text: str, origin: str) -> "Experiment":
@@ -61,8 +83,23 @@ class Experiment(_Grid, frozen=True, extra="forbid"):
         return cls.parse(path.read_text("utf-8-sig", errors="replace"), str(path))
 
 
+def _row_space(row: dict[str, Any], given: dict[str, Any]) -> RowSpace:
+    label, ensemble = given.pop("label", None), given.pop("ensemble", False)
+    if not isinstance(ensemble, bool):
+        raise UserError("ensemble belongs in a row of a sweep file, and is true or false, with no quotes.")
+    space = space_of(given)
+    models = space.get("model", [])
+    for model in models if isinstance(models, list) else []:
+        entry(str(model))  # refuses a misspelt one
+    own = frozenset(row.keys() & space.keys())
+    # If its own values are overridden, its label would name what was not trained.
+    if label is None or any(space_of({name: row[name]})[name] != space[name] for name in own):
+        return RowSpace(space, None, frozenset(), ensemble)
+    return RowSpace(space, str(label), own, ensemble)
+
+
 def experiment_text(name: str) -> str:
-    """The sweep file of one of the papers' experiments."""
+    """The sweep file of an experiment that comes with treelstm."""
     found = {file.name.removesuffix(".toml"): file for file in (files(__package__) / "experiments").iterdir()}
     if name not in found:
         raise unknown("experiment", name, sorted(found))

@@ -1,36 +1,39 @@
-"""From what a user asked for to the rows of a plan. Every mistake shows here, before any training."""
+"""From the names and values that a user gives to datasets and configurations."""
 
 from collections.abc import Iterable, Mapping
-from math import prod
-from typing import Any
 
 from ..core.errors import UserError
 from ..core.progress import log
 from ..core.workspace import Workspace
 from ..corpora.store import Prepared, dataset_names, find_dataset
-from ..results.archive import SEARCH_SEED
 from ..training.catalogue import entry, is_user_cell
-from ..training.plans import PlannedRow, PlannedTable
-from ..training.recipes import Meaningless, resolve
+from ..training.plans import SEARCH_SEED
+from ..training.recipes import resolve
 from ..training.runs import Configuration
-from ..training.settings import Settings, Value
+from ..training.settings import Value
 from ..training.user_cells import UserCell
-from .experiment import Experiment, Table
-from .space import Space, grid, space_of
 
 MOST_RUNS = 10_000
 
 
 class Planner:
-    def __init__(self, workspace: Workspace, prepares: bool = False) -> None:
-        """With `prepares`, a built-in corpus that is missing gets prepared."""
-        self.workspace, self.prepares = workspace, prepares
+    def __init__(self, workspace: Workspace, prepares: bool = False, dry_run: bool = False) -> None:
+        """With `prepares`, a built-in corpus that is missing gets prepared, unless this is a dry run."""
+        self.workspace, self.prepares, self.dry_run = workspace, prepares, dry_run
         self.datasets: dict[str, Prepared] = {}  # by name, held fixed while the sweep runs
-        self._cells: dict[str, UserCell] = {}  # by the name that the user gave
+        self.cells: dict[str, UserCell] = {}  # by the name that the user gave
 
-    def dataset(self, name: str | None) -> Prepared:
+    def would_prepare(self, name: str) -> bool:
+        """Whether only this being a dry run keeps the corpus from being prepared."""
+        if not (self.dry_run and self._must_prepare(name)):
+            return False
+        from ..corpora.builtin import BUILTINS
+
+        return name in BUILTINS and not BUILTINS[name].needs_source
+
+    def dataset(self, name: str | None = None) -> Prepared:
         if name is None or name not in self.datasets:
-            if name and self.prepares and name not in dataset_names(self.workspace):
+            if name and self._must_prepare(name) and not self.dry_run:
                 from ..corpora.prepare import prepare
 
                 log.info(f"Preparing {name}.")
@@ -45,7 +48,7 @@ class Planner:
     def configuration(self, dataset: Prepared, chosen: Mapping[str, Value]) -> Configuration:
         model, cell = str(chosen.get("model", "")), None
         if is_user_cell(model):
-            cell = self._cells[model] = self._cells.get(model) or UserCell.read(model)
+            cell = self.cells[model] = self.cells.get(model) or UserCell.read(model)
             cell.load()
             chosen = {**chosen, "model": cell.model}
         settings = resolve(dataset.manifest, chosen)
@@ -56,71 +59,10 @@ class Planner:
 
     def cell(self, configuration: Configuration) -> UserCell | None:
         wanted = configuration.settings.model, configuration.revision
-        return next((cell for cell in self._cells.values() if (cell.model, cell.revision) == wanted), None)
+        return next((cell for cell in self.cells.values() if (cell.model, cell.revision) == wanted), None)
 
-    def tables(self, experiment: Experiment, overrides: Mapping[str, Any]) -> list[PlannedTable]:
-        grids = [spaces(experiment, table, overrides) for table in experiment.table]
-        names = [
-            table.datasets or experiment.datasets or [self.dataset(None).name] for table in experiment.table
-        ]
-        size = experiment.seeds * sum(
-            len(datasets) * prod(len(values) for values in space.values() if isinstance(values, list))
-            for rows, datasets in zip(grids, names, strict=True)
-            for _, space in rows
-        )
-        check_size(size)
-        skipped: list[str] = []
-        tables = [
-            PlannedTable(
-                rows=self._rows(rows, [*map(self.dataset, datasets)], experiment.seed_range, skipped),
-                layout=table.layout,
-            )
-            for table, rows, datasets in zip(experiment.table, grids, names, strict=True)
-        ]
-        if not any(table.rows for table in tables):
-            raise Meaningless(skipped[0])
-        for reason in dict.fromkeys(skipped):
-            log.warning(f"Skipped: {reason}")
-        return [table for table in tables if table.rows]
-
-    def _rows(
-        self,
-        grids: list[tuple[str | None, Space]],
-        datasets: list[Prepared],
-        seeds: range,
-        skipped: list[str],
-    ) -> list[PlannedRow]:
-        rows: dict[str, PlannedRow] = {}
-        for dataset in datasets:
-            for label, space in grids:
-                for chosen in grid(space):
-                    try:
-                        configuration = self.configuration(dataset, chosen)
-                    except Meaningless as reason:
-                        skipped.append(str(reason))
-                        continue
-                    row = PlannedRow(configuration=configuration, seeds=[*seeds], label=label)
-                    rows.setdefault(configuration.identity, row)
-        return list(rows.values())
-
-
-def spaces(
-    experiment: Experiment, table: Table, overrides: Mapping[str, Any]
-) -> list[tuple[str | None, Space]]:
-    """Each row's label and values. The command line wins over a row, and a row over its table and file.
-
-    A row whose own values are overridden loses its label, which would name what was not trained.
-    """
-    found = []
-    for row in table.rows or experiment.rows or [{}]:
-        given = experiment.set | table.set | row | dict(overrides)
-        label = given.pop("label", None)
-        space = space_of(given)
-        _check_models(space)
-        if any(space_of({name: row[name]})[name] != space[name] for name in row.keys() & space.keys()):
-            label = None
-        found.append((None if label is None else str(label), space))
-    return found
+    def _must_prepare(self, name: str) -> bool:
+        return self.prepares and name not in dataset_names(self.workspace)
 
 
 def check_size(runs: int) -> None:
@@ -136,16 +78,13 @@ def check_seeds(seeds: range) -> None:
         raise UserError(f"A seed cannot be negative, or {SEARCH_SEED}, which marks a search's trials.")
 
 
+def values_of(configuration: Configuration) -> dict[str, Value]:
+    """Its settings, after the name of its dataset."""
+    return {"dataset": configuration.dataset} | configuration.settings.model_dump()
+
+
 def varying(configurations: Iterable[Configuration]) -> dict[str, list[Value]]:
-    """The values of each setting that differs between the configurations, the dataset included."""
-    records = [{"dataset": one.dataset} | one.settings.model_dump() for one in configurations]
-    values = {
-        name: [*dict.fromkeys(r[name] for r in records)] for name in ("dataset", *Settings.model_fields)
-    }
+    """The values that differ between the configurations."""
+    records = [*map(values_of, configurations)]
+    values = {name: [*dict.fromkeys(one[name] for one in records)] for name in next(iter(records), {})}
     return {name: distinct for name, distinct in values.items() if len(distinct) > 1}
-
-
-def _check_models(space: Space) -> None:
-    models = space.get("model", [])
-    for model in models if isinstance(models, list) else []:
-        entry(str(model))

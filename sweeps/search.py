@@ -12,10 +12,9 @@ from optuna.trial import TrialState
 
 from ..core import atomic
 from ..core.progress import log
-from ..results.archive import SEARCH_SEED
 from ..training.checkpoints import pack_checkpoint, peek
 from ..training.jobs import Job
-from ..training.plans import PlannedRow
+from ..training.plans import SEARCH_SEED, PlannedRow
 from ..training.recipes import Meaningless
 from ..training.runs import Epoch
 from ..training.settings import Value

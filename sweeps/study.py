@@ -22,7 +22,7 @@ from ..training.jobs import Job
 from ..training.runs import Epoch
 from ..training.stopping import main_score
 from .coordinator import Coordinator
-from .planning import varying
+from .planning import values_of, varying
 
 OURS = "treelstm"
 WAVE = 8  # trials asked at once in a search; it is fixed so that the search does not depend on --jobs
@@ -91,7 +91,7 @@ def run_grid(study: optuna.Study, coordinator: Coordinator, jobs: Sequence[Job])
     def on_done(job: Job, history: list[Epoch] | None) -> None:
         row = job.configuration
         if row.identity not in trials:
-            values = {"dataset": row.dataset} | row.settings.model_dump()
+            values = values_of(row)
             study.enqueue_trial({name: values[name] for name in choices}, user_attrs={"row": row.id})
             trials[row.identity] = study.ask(distributions)
         histories[row.identity].append(history)

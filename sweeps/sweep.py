@@ -14,14 +14,17 @@ from ..core.errors import UserError
 from ..core.progress import log, progress
 from ..core.records import digest
 from ..core.workspace import PathLike, Workspace, check_name
+from ..corpora.store import Prepared
 from ..training.jobs import Job
 from ..training.plans import Plan, PlannedRow, PlannedTable, plan_path
 from ..training.recipes import Meaningless
 from ..training.runs import Failure
 from .coordinator import Coordinator
+from .ensembling import score_ensembles
 from .execution import Execution
+from .expansion import expand
 from .experiment import Experiment
-from .planning import Planner, check_seeds, check_size, spaces
+from .planning import Planner, check_seeds, check_size
 from .space import Range, Space, grid
 
 
@@ -32,6 +35,8 @@ class Swept:
     plan: Plan
     trained: int = 0  # runs that this call worked on
     failures: list[Failure] = field(default_factory=list)
+    # After a dry run: the corpora that are still to be prepared, each with the most runs that it would get.
+    unprepared: dict[str, int] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -65,25 +70,27 @@ def sweep(
     """
     experiment = _experiment(config, dataset, seeds=seeds, first_seed=first_seed, name=name, trials=trials)
     check_seeds(experiment.seed_range)
-    planner = Planner(Workspace.at(workspace), prepares=config is not None and not dry_run)
+    planner = Planner(Workspace.at(workspace), prepares=config is not None, dry_run=dry_run)
     execution = Execution(planner, jobs, device, cluster=cluster, shard=shard, storage=storage)
     if experiment.trials:
-        return _search(experiment, settings or {}, execution, finalists, prune, dry_run)
+        return _search(experiment, settings or {}, execution, finalists, prune)
     if prune:
         raise UserError("--prune belongs to a search. Add --trials N.")
-    tables = planner.tables(experiment, settings or {})
+    expanded = expand(planner, experiment, settings or {})
+    tables, unprepared = expanded.tables, expanded.unprepared
     rows = [(row.configuration.identity, row.seeds) for table in tables for row in table.rows]
-    plan = _plan(experiment, planner, tables, rows)
+    plan = _plan(experiment, [*planner.datasets, *unprepared][0], tables, rows)
     todo = execution.jobs_of(plan.rows)
-    missing = execution.check(todo)
+    missing = execution.check(todo) if tables else []
     if dry_run:
-        return Swept(plan)
+        return Swept(plan, unprepared=unprepared)
 
     with _sweeping(execution, plan, missing, len(missing)) as coordinator:
         from .study import new_study, run_grid
 
         with new_study(planner.workspace, plan.name, execution.database) as study:
             run_grid(study, coordinator, todo)
+    score_ensembles(planner, plan)
     return Swept(plan, len(coordinator.trained), coordinator.failures)
 
 
@@ -93,25 +100,28 @@ def _search(
     execution: Execution,
     finalists: int,
     prune: bool,
-    dry_run: bool,
 ) -> Swept:
     planner, trials, table = execution.planner, experiment.trials or 0, experiment.table[0]
-    (_, space), *others = spaces(experiment, table, overrides)
-    names = table.datasets or experiment.datasets
+    asked, *others = experiment.spaces(table, overrides)
+    space, names = asked.space, experiment.datasets_of(table)
     if others or len(experiment.table) > 1 or len(names) > 1 or execution.shard:
         raise UserError("A search takes one dataset and one set of values, and cannot be sharded.")
     if all(isinstance(values, list) and len(values) == 1 for values in space.values()):
         raise UserError("There is nothing to search. Give a range, such as --set lr=log:1e-3:1e-1.")
+    if finalists < 1:
+        raise UserError("finalists must be at least 1.")
     runs = trials + finalists * experiment.seeds
     check_size(runs)
+    if names and planner.would_prepare(names[0]):
+        return Swept(_plan(experiment, names[0], [], repr(space)), unprepared={names[0]: runs})
     dataset = planner.dataset(names[0] if names else None)
-    largest = _a_large_job(execution, dataset.name, space)
+    largest = _a_large_job(execution, dataset, space)
     # Fresh seeds make another sweep, so that the table of the first ones stays.
     content = [dataset.fingerprint, repr(space), prune, *filter(None, [experiment.first_seed])]
-    plan = _plan(experiment, planner, [], content)
+    plan = _plan(experiment, dataset.name, [], content)
     execution.check_disk([largest] * (finalists * experiment.seeds))
     log.info(f"Searching with {trials} trials; then the best {finalists} get {experiment.seeds} seeds each.")
-    if dry_run:
+    if planner.dry_run:
         return Swept(plan)
 
     with _sweeping(execution, plan, [largest] * runs, runs) as coordinator:
@@ -124,7 +134,9 @@ def _search(
         with new_study(planner.workspace, plan.name, execution.database) as study:
             tried = search(study, coordinator, space, job_for, trials, prune)
         best = [
-            PlannedRow(configuration=row.configuration, seeds=[*experiment.seed_range])
+            PlannedRow(
+                configuration=row.configuration, seeds=[*experiment.seed_range], ensemble=asked.ensemble
+            )
             for row in tried[:finalists]
             if row.state == "trial"
         ]
@@ -137,17 +149,20 @@ def _search(
         plan = plan.model_copy(update={"tables": [PlannedTable(rows=best + tried, layout=layout)]})
         plan.write(plan_path(planner.workspace, plan.name))
         coordinator.make(execution.jobs_of(best), lambda job, history: coordinator.count_as_done(job))
+    score_ensembles(planner, plan)
     return Swept(plan, len(coordinator.trained), coordinator.failures)
 
 
-def _a_large_job(execution: Execution, dataset: str, space: Space) -> Job:
-    """A job from the top of the ranges, by which to size the workers. Making it also checks the space."""
-    planner = execution.planner
-    tops: Space = {name: [v.high] if isinstance(v, Range) else v for name, v in space.items()}
+def _a_large_job(execution: Execution, dataset: Prepared, space: Space) -> Job:
+    """A job from the highest values, by which to size the workers. Making it also checks the space."""
+    tops: Space = {
+        name: [values.high] if isinstance(values, Range) else sorted(values, reverse=True)
+        for name, values in space.items()
+    }
     reason = Meaningless()
     for chosen in grid(tops):
         try:
-            return execution.job(planner.configuration(planner.dataset(dataset), chosen), seed=0)
+            return execution.job(execution.planner.configuration(dataset, chosen), seed=0)
         except Meaningless as error:
             reason = error
     raise reason
@@ -166,8 +181,8 @@ def _experiment(config: PathLike | Experiment | None, dataset: str | None, **opt
     return config.model_copy(update=changes)
 
 
-def _plan(experiment: Experiment, planner: Planner, tables: list[PlannedTable], content: Any) -> Plan:
-    name = experiment.name or f"{next(iter(planner.datasets))[:70]}-{digest(content)[:6]}"
+def _plan(experiment: Experiment, dataset: str, tables: list[PlannedTable], content: Any) -> Plan:
+    name = experiment.name or f"{dataset[:70]}-{digest(content)[:6]}"
     return Plan(name=check_name("sweep", name), started_at=time.time(), tables=tables)
 
 

@@ -9,6 +9,10 @@ from ..core.records import Record
 from ..core.workspace import VISIBLE, Workspace, check_name
 from .runs import Configuration
 
+# A search's trials share a seed that no table uses, so a winner's luck does not carry over into its scores.
+# It also marks the trials that no plan lists, as when the search was stopped or replaced.
+SEARCH_SEED = 1_000_000
+
 
 class PlannedRow(BaseModel, frozen=True):
     configuration: Configuration
@@ -16,6 +20,11 @@ class PlannedRow(BaseModel, frozen=True):
     label: str | None = None  # the row's name in the table, in place of its settings
     # A search's "trial" and "pruned" rows stay out of tables; its best few become "planned".
     state: Literal["planned", "trial", "pruned"] = "planned"
+    ensemble: bool = False  # whether the ensemble of its seeds gets a line below it
+
+    @property
+    def run_ids(self) -> list[str]:
+        return [self.configuration.run_id(seed) for seed in self.seeds]
 
 
 class Layout(BaseModel, frozen=True, extra="forbid"):

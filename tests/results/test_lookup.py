@@ -1,9 +1,10 @@
 import pytest
 
 from treelstm.core.errors import UserError
-from treelstm.results.archive import SEARCH_SEED, Archive
+from treelstm.results.archive import Archive
 from treelstm.results.lookup import completed, find_row, find_run
 from treelstm.results.report import report
+from treelstm.training.plans import SEARCH_SEED
 
 
 def test_runs_and_rows_are_found_by_the_start_of_their_ids(lab):
@@ -28,6 +29,17 @@ def test_best_is_the_best_seed_of_the_best_whole_row_on_dev(lab):
     ]
     lab.sweep("s", [*rivals, winner])
     assert find_run(lab.workspace, "best").id == winner.configuration.run_id(1)
+
+
+def test_one_lucky_seed_does_not_beat_a_row_of_several(lab, cli):
+    data = lab.dataset()
+    lucky = lab.row(data, [0.9], dropout=0.1).configuration
+    lab.row(data, [0.6, None], dropout=0.3)
+    assert find_run(lab.workspace, "best").id == lucky.run_id(0)
+    steady = lab.row(data, [0.6, 0.7], dropout=0.2).configuration
+    assert find_run(lab.workspace, "best").id == steady.run_id(1)
+    assert report().query("best")["row"].tolist() == [steady.id]
+    assert "among rows with several seeds" in cli("report").out
 
 
 def test_best_keeps_to_one_dataset_as_it_is_now_prepared(lab):

@@ -5,8 +5,10 @@ import sys
 
 import pytest
 
-from treelstm.cli.output import show_sweep
+from treelstm.cli.sweep import show_swept
+from treelstm.results.archive import Archive
 from treelstm.results.report import report
+from treelstm.sweeps.sweep import Swept
 
 
 def test_a_dropout_sweep_is_shaped_like_the_papers_table(lab, table):
@@ -189,7 +191,7 @@ def test_a_moved_workspace_reports_the_same(lab, cli, tmp_path):
 def test_a_sweep_ends_with_its_own_tables(lab, cli, capsys):
     lab.sweep("first", [lab.row(lab.dataset())])
     lab.sweep("second", [lab.row(lab.dataset("other", seed=1))])
-    show_sweep(lab.workspace, "first")
+    show_swept(lab.workspace, Swept(Archive(lab.workspace).sweep("first")), dry_run=False)
     assert capsys.readouterr().out == cli("report", "toy").out
 
 

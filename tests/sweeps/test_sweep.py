@@ -9,7 +9,6 @@ import pytest
 
 import treelstm
 from treelstm.sweeps.experiment import Experiment, experiment_text
-from treelstm.sweeps.planning import spaces
 from treelstm.training import worker
 
 QUICK = ("--epochs", 1, "--set", "hidden=4", "--seeds", 1, "--jobs", 1)
@@ -67,6 +66,7 @@ def test_ways_to_write_dropout(cli, workspace, words, rates):
         (["sweep", "--trials", "4"], "nothing to search"),
         (["sweep", "--seeds", "10001"], "10,001 runs"),
         (["sweep", "--first-seed", "999998"], "marks a search's trials"),
+        (["sweep", "--set", "ensemble=yes"], "row of a sweep file"),
         (["sweep", "--shard", "3/2"], "count from 1"),
         (["sweep", "--name", "../x"], "cannot name a sweep"),
         (["sweep", "--device", "gpu"], "Unknown device"),
@@ -125,10 +125,40 @@ def test_a_trial_is_a_configuration_and_its_value_the_mean_dev_score(workspace):
     )
 
 
-def test_a_meaningless_cell_of_a_grid_is_skipped_with_a_note(cli):
-    outcome = cli("sweep", "--model", "lstm,balanced", "--set", "leaf_rnn=none,lstm", "--dry-run")
-    assert "Skipped: leaf_rnn=lstm means nothing for lstm" in outcome.err
-    assert len(outcome.out.splitlines()) == 3
+def test_a_model_runs_once_without_the_settings_that_it_would_ignore(cli):
+    values = ("--set", "hidden=30,40", "--set", "forget_bias=1")
+    outcome = cli("sweep", "--model", "mean,lstm", *values, "--dry-run")
+    assert "hidden=30 means nothing for mean" in outcome.err
+    alone, *others = outcome.out.splitlines()
+    assert alone[:8] == cli("sweep", "--model", "mean", "--dry-run").out[:8] and len(others) == 2
+
+
+def test_a_row_whose_label_stands_for_an_ignored_setting_is_skipped(cli, tmp_path):
+    file = tmp_path / "mine.toml"
+    file.write_text('rows = [{ label = "Small", model = ["mean", "lstm"], hidden = 30 }]')
+    outcome = cli("sweep", "--config", file, "--dry-run")
+    assert "Skipped: hidden=30 means nothing for mean" in outcome.err and "mean" not in outcome.out
+
+
+def test_a_dry_run_says_what_it_would_prepare(cli, tmp_path):
+    fresh, file = tmp_path / "fresh", tmp_path / "mine.toml"
+    assert cli("reproduce", "tai-sst", "--dry-run", "--seeds", 2, "--workspace", fresh).out.splitlines() == [
+        "sst would be prepared, and up to 18 runs trained on it",
+        "sst-binary would be prepared, and up to 16 runs trained on it",
+    ]
+    assert not fresh.exists()
+    for text, status, words in [
+        (
+            'datasets = ["demo", "sick"]',
+            0,
+            ["0 done, 5 to train", "sick would be prepared, and up to 5 runs"],
+        ),
+        ('datasets = ["sick"]\ntrials = 4\nset = { hidden = "2..9" }', 0, ["up to 19 runs"]),
+        ('datasets = ["sikc"]', 1, ["'sikc' is not prepared"]),
+    ]:
+        file.write_text(text)
+        outcome = cli("sweep", "--config", file, "--dry-run", status=status)
+        assert all(word in outcome.out + outcome.err for word in words)
 
 
 def test_a_failed_run_stops_no_other_and_is_tried_again(cli, own_cell, scores):
@@ -210,7 +240,7 @@ def test_a_printed_experiment_is_a_sweep_file(cli, tmp_path):
 @pytest.mark.parametrize("name", ["tai-sst", "shi-wsr", "shi-pooling", "shi-entailment"])
 def test_the_other_experiments_name_real_settings(name):
     experiment = Experiment.parse(experiment_text(name), name)
-    assert all("model" in space for table in experiment.table for _, space in spaces(experiment, table, {}))
+    assert all("model" in row.space for table in experiment.table for row in experiment.spaces(table, {}))
 
 
 def test_a_sweep_file_prepares_what_it_needs_and_names_its_mistakes(cli, tmp_path):
@@ -235,7 +265,7 @@ def test_an_overridden_row_loses_the_label_of_what_it_was():
     experiment = Experiment(rows=[{"label": "Bag", "model": "mean"}, {"label": "Chain", "model": "lstm"}])
 
     def labels(**overrides):
-        return [label for label, _ in spaces(experiment, experiment.table[0], overrides)]
+        return [row.label for row in experiment.spaces(experiment.table[0], overrides)]
 
     assert labels(model="lstm") == [None, "Chain"]
     assert labels(epochs="1") == ["Bag", "Chain"]

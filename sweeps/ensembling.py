@@ -1,0 +1,29 @@
+"""A sweep's last step: scoring the ensembles that its rows ask for."""
+
+from ..core.errors import UserError
+from ..core.progress import log
+from ..results.ensembles import Ensemble, ensemble_path, stored_ensemble
+from ..training.plans import Plan
+from ..training.runs import RunStore
+from .planning import Planner
+
+
+def score_ensembles(planner: Planner, plan: Plan) -> None:
+    """Each is scored once, when all its seeds exist. Of several shards, the last to end does it."""
+    store = RunStore(planner.workspace)
+    for row in plan.rows:
+        if not row.ensemble:
+            continue
+        members = [run for run_id in row.run_ids if (run := store.run(run_id))]
+        if len(members) < len(row.seeds) or stored_ensemble(store, members):
+            continue
+        from ..results.model import load  # which imports torch
+
+        log.info(f"Scoring the ensemble of the row {row.configuration.id}.")
+        try:
+            model = load(members, cell=list(planner.cells), workspace=planner.workspace.root)
+            ensemble = Ensemble(members=row.run_ids, dev=model.evaluate("dev"), test=model.evaluate("test"))
+        except UserError as error:
+            log.warning(f"The row {row.configuration.id} gets no ensemble. {error}")
+        else:
+            ensemble.write(ensemble_path(store, members))

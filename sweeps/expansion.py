@@ -1,0 +1,100 @@
+"""From a grid of values to the rows of a plan. Every mistake shows here, before any training."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from math import prod
+from typing import Any
+
+from ..core.progress import log
+from ..corpora.store import Prepared
+from ..training.plans import PlannedRow, PlannedTable
+from ..training.recipes import Meaningless
+from ..training.runs import Configuration
+from ..training.settings import Value, described
+from .experiment import Experiment, RowSpace
+from .planning import Planner, check_size
+from .space import grid
+
+
+@dataclass(frozen=True)
+class Expanded:
+    tables: list[PlannedTable]
+    unprepared: dict[str, int]  # the corpora that a dry run did not prepare, with the most runs on each
+
+
+def expand(planner: Planner, experiment: Experiment, overrides: Mapping[str, Any]) -> Expanded:
+    asked = [
+        (
+            table,
+            experiment.spaces(table, overrides),
+            experiment.datasets_of(table) or [planner.dataset().name],
+        )
+        for table in experiment.table
+    ]
+    cells = sum(len(names) * _cells(row) for _, rows, names in asked for row in rows)
+    check_size(experiment.seeds * cells)
+
+    expansion, tables = _Expansion(planner, experiment.seed_range), []
+    unprepared: dict[str, set[frozenset[tuple[str, Value]]]] = {}
+    for table, spaces, names in asked:
+        for name in filter(planner.would_prepare, names):
+            choices = (frozenset(chosen.items()) for row in spaces for chosen in grid(row.space))
+            unprepared.setdefault(name, set()).update(choices)
+        datasets = [planner.dataset(name) for name in names if name not in unprepared]
+        if rows := expansion.rows(spaces, datasets):
+            tables.append(PlannedTable(rows=rows, layout=table.layout))
+    if not (expansion.any_as_asked or unprepared):
+        raise expansion.notes[0][1]
+    for note in dict.fromkeys(f"{outcome}: {reason}" for outcome, reason in expansion.notes):
+        log.warning(note)
+    return Expanded(tables, {name: experiment.seeds * len(each) for name, each in unprepared.items()})
+
+
+def _cells(row: RowSpace) -> int:
+    return prod(len(values) for values in row.space.values() if isinstance(values, list))
+
+
+@dataclass
+class _Expansion:
+    planner: Planner
+    seeds: range
+    notes: list[tuple[str, Meaningless]] = field(default_factory=list)
+    any_as_asked: bool = False  # if no cell stands as it was asked for, the grid is a mistake
+
+    def rows(self, spaces: list[RowSpace], datasets: list[Prepared]) -> list[PlannedRow]:
+        """Each configuration once, under its first label."""
+        rows: dict[str, PlannedRow] = {}
+        cells = ((data, row, chosen) for data in datasets for row in spaces for chosen in grid(row.space))
+        for dataset, asked, chosen in cells:
+            if configuration := self._configuration(dataset, chosen, asked.named):
+                row = PlannedRow(configuration=configuration, seeds=[*self.seeds], label=asked.label)
+                row = rows.setdefault(configuration.identity, row)
+                if asked.ensemble:
+                    rows[configuration.identity] = row.model_copy(update={"ensemble": True})
+        return list(rows.values())
+
+    def _configuration(
+        self, dataset: Prepared, chosen: dict[str, Value], named: frozenset[str]
+    ) -> Configuration | None:
+        """A setting that this cell would ignore is left out, unless its label stands for it."""
+        kept, notes = dict(chosen), []
+        while True:
+            try:
+                configuration = self.planner.configuration(dataset, kept)
+            except Meaningless as reason:
+                ignored = _ignored(reason, kept)
+                if ignored is None or ignored in named:
+                    self.notes.append(("Skipped", reason))
+                    return None
+                del kept[ignored]
+                notes.append(("Left out where it does not apply", reason))
+            else:
+                self.notes += notes
+                self.any_as_asked |= not notes
+                return configuration
+
+
+def _ignored(reason: Meaningless, chosen: dict[str, Value]) -> str | None:
+    """The setting that the reason blames, or None if the dataset lacks something."""
+    blamed = str(reason).partition(" means nothing ")[0]
+    return next((name for name, value in chosen.items() if described({name: value}) == blamed), None)
