@@ -12,13 +12,11 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
-import charset_normalizer
-
 from ..core.errors import UserError
 from ..core.progress import log
 from ..core.workspace import VISIBLE, PathLike
+from .decoding import decoded
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _TAR_ENDINGS = (".tar", ".tgz", ".tar.gz")
 
 
@@ -60,15 +58,7 @@ class File:
     def text(self) -> str:
         """All of it, with plain line ends."""
         with self.open() as stream:
-            # The default threshold takes a file of capitals and accents for noise.
-            match = charset_normalizer.from_bytes(
-                stream.read(), threshold=1.0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-            ).best()
-        if match is None:
-            raise UserError(f"{self} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-        if match.encoding == "cp1252":
-            log.warning(f"{self} is read as Windows-1252. Unless it is Western European, save it as UTF-8.")
-        return io.StringIO(str(match), newline=None).read()
+            return decoded(stream.read(), str(self))
 
     def lines(self) -> Iterator[tuple[str, str]]:
         """The place and the text of each line, streamed: for a publisher's files, which are UTF-8."""
