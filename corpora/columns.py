@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from ..core.errors import UserError
 from .dataset import Task
 from .delimited import commonest
-from .table import Row, Table, single_spaced
+from .table import Row, Table
+from .text import single_spaced
 
 Column = str | int  # a name, or a number from 1
 
@@ -59,6 +60,7 @@ class Layout:
     above: list[Row]  # a title, say
     rows: list[Row]
     columns: dict[str, int]  # by option, from 0
+    by_number: bool  # whether no column was found by its name, which would vouch for the header
 
     @property
     def texts(self) -> list[int]:
@@ -86,7 +88,8 @@ def find_layout(table: Table, task: Task, said: Columns) -> Layout:
         raise UserError(f"{table.name}: column {columns['label'] + 1} cannot be the label and more besides.")
     if columns["text"] == columns.get("text-b"):
         raise UserError(f"{table.name}: --text and --text-b are both column {columns['text'] + 1}. Give two.")
-    return Layout(table, [name.strip() for name in names], above, rows, columns)
+    by_number = all(map(_is_number, wanted.values()))
+    return Layout(table, [name.strip() for name in names], above, rows, columns, by_number)
 
 
 def describe(names: Sequence[str], column: int) -> str:

@@ -13,7 +13,8 @@ from .dataset import Task
 from .files import one_file
 from .formats import read_tables
 from .labels import score_in
-from .table import Row, Table, single_spaced
+from .table import Row, Table
+from .text import single_spaced
 from .tree_files import mostly_labelled
 
 _FAULTS_SHOWN = 5
@@ -98,6 +99,9 @@ def _check_header(layout: Layout, task: Task, is_label: Callable[[str], bool]) -
     lone = sum(row.cell(column) == first.cell(column) for row in layout.rows) == 1
     if not any(layout.names) and lone and first.cell(column).lower() in usual:
         raise UserError(f"{table.place(first)} looks like a header. Drop --no-header.")
+    # Any text can be one to generate, so nothing tells a row of data from a header with unusual names.
+    if task == "generation" and layout.by_number and any(layout.names) and name.lower() not in usual:
+        log.warning(f"{table.name}: the first row is left out as the header. If it is data, add --no-header.")
 
 
 def _fault(row: Row, layout: Layout, task: Task, is_label: Callable[[str], bool]) -> str | None:

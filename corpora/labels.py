@@ -10,7 +10,7 @@ from dataclasses import replace
 from ..core.errors import UserError
 from ..core.progress import log
 from .corpus import Corpus
-from .parsing import MAX_TOKENS
+from .text import MAX_TOKENS
 
 MAX_CLASSES = 10_000
 

@@ -1,51 +1,34 @@
 """From texts to trees. Preparing and predicting both come through here, so they cannot disagree."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, Self
 
 import loky
 import numpy as np
 import psutil
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
-from ..core.brackets import unescape
 from ..core.errors import UserError
 from ..core.progress import progress
 from ..core.trees import Tree
 from .corpus import Text
 from .dataset import Manifest
 from .entity_tags import TAG, Tags, insert_tags
-from .pipelines import load_pipeline
-from .table import single_spaced
+from .pipelines import forgetting_rare_words, load_pipeline
+from .text import MAX_TOKENS, given_tokens, tidy
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
 
-MAX_TOKENS = 5000
-
-# spaCy's tokenizer is quadratic in the length of a run without spaces, so such runs are cut.
-_RUN = re.compile(r"\S{1,500}")
-_GIVEN_TOKEN = re.compile(r"\S+", re.ASCII)
 _UNDECODED = re.compile("[\ud800-\udfff]")
 # Batches are cut by content alone, so the trees do not depend on the number of processes.
 _WORDS_IN_BATCH = 4000
 _BATCHES_WORTH_A_PROCESS = 50
 _BYTES_FOR_A_PROCESS = 1_500_000_000
-
-
-def tidy(text: str) -> str:
-    """Raw text as the tokenizer gets it."""
-    return " ".join(_RUN.findall(single_spaced(text)))
-
-
-def given_tokens(text: str) -> tuple[str, ...]:
-    """The tokens of a text that is already split. A no-break space stays inside its token."""
-    tokens = _GIVEN_TOKEN.findall(unicodedata.normalize("NFC", text))
-    return tuple(unescape(token) for token in tokens if not token.isspace())
 
 
 @dataclass(frozen=True)
@@ -82,9 +65,7 @@ class Parser:
             )
 
     def parse(self, texts: Sequence[Text], jobs: int | None = None) -> Iterator[Tree]:
-        """A tree for each text, in order. Trees that a text brings are kept, and the missing ones added."""
-        for text in texts:
-            self.check(text)
+        """A tree for each text that passed `check`. Trees that it brings are kept, and missing ones added."""
         batches = list(_batches(texts))
         with progress("Parsing", len(texts)) as advance:
             for trees in self._map(batches, jobs or self._processes_for(len(batches))):
@@ -92,7 +73,7 @@ class Parser:
                 yield from trees
 
     def parse_now(self, texts: Sequence[Text]) -> list[Tree]:
-        """The trees of a few texts that passed `check`, in this process and with no show of progress."""
+        """Likewise for a few texts, in this process and with no show of progress."""
         return [tree for batch in _batches(texts) for tree in self._parse_batch(batch)]
 
     def _processes_for(self, batches: int) -> int:
@@ -115,16 +96,17 @@ class Parser:
         if self.pipeline is None:
             return [text if isinstance(text, Tree) else Tree(self._split(text)) for text in texts]
         nlp = load_pipeline(self.pipeline)
-        pending = [self._tokenize(text) for text in texts if isinstance(text, str) or text.heads is None]
-        docs = [doc for doc, _ in pending]
-        if nlp.pipe_names and not self.tokens_only:
-            with threadpool_limits(1):
-                docs = list(nlp.pipe(map(_restrict_breaks, docs), batch_size=len(texts)))
-        parsed = (
-            insert_tags(Tree.from_doc(doc), tags) if tags else Tree.from_doc(doc)
-            for doc, (_, tags) in zip(docs, pending, strict=True)
-        )
-        return [_complete(text, parsed) for text in texts]
+        with forgetting_rare_words(self.pipeline):
+            pending = [self._tokenize(text) for text in texts if isinstance(text, str) or text.heads is None]
+            docs = [doc for doc, _ in pending]
+            if nlp.pipe_names and not self.tokens_only:
+                with _thread_pools(self.pipeline).limit(limits=1):
+                    docs = list(nlp.pipe(map(_restrict_breaks, docs), batch_size=len(texts)))
+            parsed = (
+                insert_tags(Tree.from_doc(doc), tags) if tags else Tree.from_doc(doc)
+                for doc, (_, tags) in zip(docs, pending, strict=True)
+            )
+            return [_complete(text, parsed) for text in texts]
 
     def _split(self, text: str) -> tuple[str, ...]:
         return given_tokens(text)[: self._kept]
@@ -134,7 +116,8 @@ class Parser:
         return self.truncate or MAX_TOKENS + 1
 
     def _is_too_long(self, text: str) -> bool:
-        return len(self._split(text) if self.pipeline is None else self._tokenize(text)[0]) > MAX_TOKENS
+        with forgetting_rare_words(self.pipeline):
+            return len(self._split(text) if self.pipeline is None else self._tokenize(text)[0]) > MAX_TOKENS
 
     def _tokenize(self, text: Text) -> tuple["Doc", Tags]:
         from spacy.tokens import Doc
@@ -154,6 +137,12 @@ class Parser:
         tags = zip(accumulate(map(len, docs)), pieces[1::2], strict=False)
         kept = doc if len(doc) <= self._kept else doc[: self._kept].as_doc()
         return kept, [(place, tag) for place, tag in tags if place <= len(kept)]
+
+
+@cache
+def _thread_pools(_pipeline: str) -> ThreadpoolController:
+    """Those of the libraries that a pipeline has loaded. Finding them takes as long as parsing a sentence."""
+    return ThreadpoolController()
 
 
 def _complete(text: Text, parsed: Iterator[Tree]) -> Tree:

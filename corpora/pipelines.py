@@ -4,6 +4,7 @@ import importlib
 import re
 import subprocess
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 DEFAULT_PIPELINE = "en_core_web_lg"
 
+_WORDS_REMEMBERED = 30_000
 _BLANK = "blank:"
 _PUBLISHED = re.compile(r"[a-z]{2,3}_(core|dep|ent|sent)_[a-z]+_(sm|md|lg|trf)")
 _UNUSED = [
@@ -43,6 +45,16 @@ def load_pipeline(name: str) -> "Language":
     except (OSError, ImportError, ValueError, AttributeError, TypeError) as error:
         reason = str(error).strip().partition("\n")[0]
         raise UserError(f"spaCy cannot load the pipeline {name!r}: {reason}") from error
+
+
+def forgetting_rare_words(name: str | None) -> AbstractContextManager[object]:
+    """spaCy keeps every word that it meets, unless it meets it in a memory zone.
+
+    The first words are kept all the same: they hold the common ones, and learning those anew is slow.
+    """
+    if name is None or len(load_pipeline(name).vocab) < _WORDS_REMEMBERED:
+        return nullcontext()
+    return load_pipeline(name).memory_zone()
 
 
 def identify(name: str) -> PipelineId:

@@ -6,7 +6,7 @@ from typing import cast, get_args
 
 from ..core.errors import UserError, unknown
 from ..core.workspace import PathLike, Workspace, check_name
-from .assemble import Tools, assemble
+from .assemble import assemble
 from .builtin import BUILTINS
 from .columns import Column, Columns
 from .corpus import Corpus
@@ -15,10 +15,11 @@ from .download import fetch
 from .files import Files, one_file
 from .labels import settle_labels
 from .own import read_own
-from .parsing import MAX_TOKENS
 from .pipelines import DEFAULT_PIPELINE
 from .splitting import note_overlap, sample, with_hashed_splits
 from .store import Prepared, save_dataset
+from .text import MAX_TOKENS
+from .vector_choice import VectorChoice
 from .vector_files import SPARE_WORDS, vector_size
 
 
@@ -99,7 +100,9 @@ def prepare(
 
     dataset, spare = assemble(
         replace(corpus, splits=splits, pretokenized=pretokenized or corpus.pretokenized),
-        Tools(str(pipeline), vector_file, vectors is not None and not vector_file, spare_vectors, truncate),
+        str(pipeline),
+        VectorChoice(vector_file, vectors is not None and not vector_file, spare_vectors),
+        truncate,
         name=None if is_own else name,
         official=not (is_own or truncate) and tuple(map(len, splits.values())) == BUILTINS[name].sizes,
     )

@@ -9,7 +9,7 @@ from ..core.progress import log
 from ..core.records import digest
 from .corpus import Example, Splits, Text
 from .dataset import SPLITS
-from .parsing import tidy
+from .text import tidy
 
 _HELD_OUT_SHARE = 0.1
 _HARMLESS_OVERLAP = 0.05
@@ -62,9 +62,12 @@ def with_hashed_splits(given: Splits) -> Splits:
 
 def note_overlap(splits: Splits) -> None:
     """Say how many dev and test examples a model will already have seen in training."""
-    seen = {_content(example) for example in splits["train"]}
-    repeats = Counter(split for split in SPLITS[1:] for example in splits[split] if _content(example) in seen)
-    for split, count in repeats.items():
+    held_out = {split: Counter(map(_content, splits[split])) for split in SPLITS[1:]}
+    repeats: Counter[str] = Counter()
+    for content in map(_content, splits["train"]):
+        for split, unseen in held_out.items():
+            repeats[split] += unseen.pop(content, 0)
+    for split, count in (+repeats).items():
         size = len(splits[split])
         say = log.warning if count > _HARMLESS_OVERLAP * size else log.info
         say(f"{count:,} of the {size:,} {split} examples also occur in the training split.")

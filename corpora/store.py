@@ -6,10 +6,12 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from safetensors import SafetensorError
+from safetensors.numpy import save_file
 
 from ..core import atomic
 from ..core.errors import UserError
-from ..core.records import Arrays, Record, pack_arrays, read_arrays
+from ..core.records import Arrays, Record, read_arrays
 from ..core.sentences import Sentences
 from ..core.workspace import VISIBLE, Workspace, check_name
 from .dataset import SPLITS, Dataset, Manifest, Split
@@ -36,7 +38,7 @@ class WordVectors:
 
     def write(self, folder: Path, stem: str) -> None:
         Strings(items=self.words).write(folder / f"{stem}.json")
-        (folder / f"{stem}.safetensors").write_bytes(pack_arrays({"vectors": self.vectors}))
+        _write_arrays(folder / f"{stem}.safetensors", {"vectors": self.vectors})
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ def save_dataset(
             dataset.manifest.write(scratch / "manifest.json")
             WordVectors(dataset.vocabulary, dataset.vectors).write(scratch, "vocabulary")
             Strings(items=dataset.targets).write(scratch / "targets.json")
-            (scratch / "arrays.safetensors").write_bytes(pack_arrays(dataset.arrays))
+            _write_arrays(scratch / "arrays.safetensors", dataset.arrays)
             if spare is not None:
                 spare.write(scratch, "spare")
     Pointer(fingerprint=dataset.fingerprint, prepared_at=time.time()).write(pointer)
@@ -120,6 +122,17 @@ def find_dataset(workspace: Workspace, name: str | None = None) -> Prepared:
 
 def forget_name(workspace: Workspace, name: str) -> None:
     atomic.delete(_pointer_path(workspace, name))
+
+
+def _write_arrays(path: Path, arrays: Arrays) -> None:
+    """Straight from the arrays, since `pack_arrays` would hold two more copies of them."""
+    path.touch()
+    mode = path.stat().st_mode  # safetensors leaves a file that only its owner can read
+    try:
+        save_file({name: np.ascontiguousarray(array) for name, array in arrays.items()}, path)
+    except SafetensorError as error:
+        raise OSError(f"Could not write {path}: {error}") from error
+    path.chmod(mode)
 
 
 def _pointer_path(workspace: Workspace, name: str) -> Path:

@@ -1,7 +1,6 @@
 """A user's file as rows of text, whatever its format."""
 
 import json
-import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
@@ -64,8 +63,3 @@ def cell_text(value: Any) -> str:
         case bytes():
             return value.decode(errors="replace")
     return str(value)
-
-
-def single_spaced(text: str) -> str:
-    """Text with single spaces and composed accents, however it was typed."""
-    return " ".join(unicodedata.normalize("NFC", text).split())

@@ -1,7 +1,6 @@
 """From new text to what an encoder takes: the trees and word vectors that `prepare` would have made."""
 
 from collections.abc import Collection, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
@@ -17,7 +16,7 @@ from ..core.trees import Tree
 from ..corpora.corpus import Text
 from ..corpora.dataset import Dataset
 from ..corpora.parsing import Parser
-from ..corpora.pipelines import DEFAULT_PIPELINE, identify, is_known, load_pipeline
+from ..corpora.pipelines import DEFAULT_PIPELINE, forgetting_rare_words, identify, is_known, load_pipeline
 from ..corpora.store import Strings, WordVectors
 from ..corpora.vectors import look_up, unseen_word_source
 from .saved import Saved
@@ -71,9 +70,7 @@ class Reader:
 
     def read(self, texts: Sequence[Text]) -> Batch:
         parser = next((found for text in texts if (found := self.parser_for(text)).pipeline), None)
-        parser = parser or self.parser_for(texts[0])
-        with _forgetting_strings(parser.pipeline):
-            trees = parser.parse_now(texts)
+        trees = (parser or self.parser_for(texts[0])).parse_now(texts)
         words = list(dict.fromkeys(word for tree in trees for word in tree.words))
         places = {word: place for place, word in enumerate(words)}
         if "heads" in self.needed:  # one tree without relations must not cost the others theirs
@@ -89,7 +86,7 @@ class Reader:
         vectors[known] = table[rows[known]]
         if unseen := [words[place] for place in np.flatnonzero(~known).tolist()]:
             source = self._unseen_words if pretrained else WordVectors([], table[:0])
-            with _forgetting_strings(None if isinstance(source, WordVectors) else self._pipeline):
+            with forgetting_rare_words(None if isinstance(source, WordVectors) else self._pipeline):
                 vectors[~known] = look_up(unseen, source)[0]
         return vectors
 
@@ -138,8 +135,3 @@ class Reader:
         if found != trained:
             log.warning(f"This model was trained with {trained}. {found} may split or parse text otherwise.")
         return name
-
-
-def _forgetting_strings(pipeline: str | None) -> AbstractContextManager[object]:
-    """spaCy keeps every string that it meets, unless it meets it in here."""
-    return load_pipeline(pipeline).memory_zone() if pipeline else nullcontext()

@@ -8,7 +8,7 @@ from ..corpus import Corpus, Example, at
 from ..dataset import Task
 from ..files import File, Files
 from ..given_trees import binary_from_triples
-from ..parsing import given_tokens
+from ..text import given_tokens
 from .entry import Builtin
 from .layouts import files_by_split, json_lines
 

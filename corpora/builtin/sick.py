@@ -12,7 +12,7 @@ from ..download import GITHUB, Mirror
 from ..files import File, Files
 from ..given_trees import binary_from_parents, integers
 from ..labels import score_in
-from ..parsing import given_tokens
+from ..text import given_tokens
 from .entry import Builtin
 from .layouts import parallel_lines
 from .snli import ENTAILMENT_CLASSES

@@ -6,12 +6,15 @@ from spacy.tokens import Doc
 
 from treelstm.core.errors import UserError
 from treelstm.core.trees import ROOT, Tree
+from treelstm.corpora import pipelines
 from treelstm.corpora.entity_tags import insert_tags
 from treelstm.corpora.parsing import Parser
 from treelstm.corpora.pipelines import load_pipeline
 
 
 def parse(parser, *texts):
+    for text in texts:
+        parser.check(text)
     return list(parser.parse(texts))
 
 
@@ -64,6 +67,19 @@ def test_processes_give_the_same_trees_in_the_same_order(tmp_path):
     alone = list(Parser(str(tmp_path / "untrained")).parse(texts, jobs=1))
     assert alone[-1].heads is not None
     assert list(Parser(str(tmp_path / "untrained")).parse(texts, jobs=2)) == alone
+
+
+def test_past_its_first_words_a_pipeline_keeps_none_and_parses_alike(english, monkeypatch):
+    texts, vocab = (
+        ["Zorblaxes don't quibblify (much).", "The <e1>glorp</e1> sleeps."],
+        load_pipeline(english).vocab,
+    )
+    monkeypatch.setattr(pipelines, "_WORDS_REMEMBERED", 0)
+    forgetting = parse(Parser(english, entity_tags=True), *texts)
+    assert "Zorblaxes" not in vocab
+    monkeypatch.setattr(pipelines, "_WORDS_REMEMBERED", 10**9)
+    assert parse(Parser(english, entity_tags=True), *texts) == forgetting
+    assert "Zorblaxes" in vocab
 
 
 def test_a_blank_pipeline_gives_its_languages_tokens_and_no_trees():

@@ -5,10 +5,11 @@ import pytest
 from treelstm.core.atomic import SCRATCH_PREFIX
 from treelstm.core.errors import UserError
 from treelstm.core.workspace import Workspace
+from treelstm.corpora import flattening, vector_choice
 from treelstm.corpora.corpus import Example
-from treelstm.corpora.parsing import MAX_TOKENS
 from treelstm.corpora.splitting import sample, with_hashed_splits, with_stratified_dev
 from treelstm.corpora.store import dataset_names
+from treelstm.corpora.text import MAX_TOKENS
 
 QUICK = ("--pipeline", "blank:en", "--vectors", "none")
 
@@ -207,3 +208,16 @@ def test_prepare_clears_what_a_killed_one_left(quick, write):
     os.utime(left, (0, 0))
     quick("demo", limit=5)
     assert not left.exists()
+
+
+def test_a_dataset_made_in_pieces_is_the_same(quick, write, monkeypatch):
+    options = {"task": "classification", "train": write("a.csv", table("ab" * 20))}
+    whole = quick(**options)
+    monkeypatch.setattr(flattening, "_TREES_AT_ONCE", 3)
+    monkeypatch.setattr(vector_choice, "_WORDS_AT_ONCE", 7)
+    assert quick(**options).fingerprint == whole.fingerprint
+
+
+def test_whoever_can_read_a_datasets_manifest_can_read_its_arrays(quick, workspace):
+    folder = Workspace(workspace).datasets / quick("demo").fingerprint
+    assert len({path.stat().st_mode for path in folder.iterdir()}) == 1

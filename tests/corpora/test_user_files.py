@@ -77,6 +77,35 @@ def test_windows_text_in_capitals_is_read_with_a_note(write, notes):
     assert "Windows-1252" in notes.text
 
 
+@pytest.mark.parametrize("text", ["café", "”quoted”", "猫", "\ufeffplain"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_stray_byte_in_utf8_is_refused_with_its_line(write, text, end):
+    path = write("a.csv", f"text,label{end}{text},a{end}".encode() + b"\xe9t,b")
+    with pytest.raises(UserError, match=r"a\.csv, line 3: .*not UTF-8"):
+        read(path, "classification")
+
+
+@pytest.mark.parametrize(("text", "encoding"), [("„groß“ und schön", "cp1252"), ("胃胄胆背", "utf-16")])
+def test_other_encodings_may_look_like_utf8_in_places(write, text, encoding):
+    assert read(write("a.csv", f"text,label\n{text},a\n".encode(encoding)), "classification") == [(text, "a")]
+
+
+@pytest.mark.parametrize(
+    ("first", "columns", "warns"),
+    [
+        ("A dog.,Ein Hund.", {"text": 1, "label": 2}, True),
+        ("A dog.,Ein Hund.", {"text": 1, "label": 2, "header": False}, False),
+        ("source,target", {"text": 1, "label": 2}, False),
+        ("en,de", {"text": "en", "label": 2}, False),
+    ],
+)
+def test_a_doubtful_header_of_texts_to_generate_is_not_dropped_in_silence(
+    write, notes, first, columns, warns
+):
+    read(write("a.csv", f"{first}\nA cat.,Eine Katze.\n"), "generation", **columns)
+    assert ("add --no-header" in notes.text) == warns
+
+
 def test_stray_quotes_in_tab_separated_text_swallow_nothing(write):
     rows = [('"Run, he said', "He ran", 3.5), ("a", "b", 1), ("He is 6", 'or 7"', 2), ('"c', 'd"', 4)]
     path = write("a.tsv", "".join(f"{score}\t{a}\t{b}\n" for a, b, score in rows))
