@@ -13,7 +13,7 @@ from ..core.sentences import Ints, Sentences
 from .cell import Cell, CellConfig
 from .cells.child_sum import ChildSum
 from .encoder import Encoder, Encoding, joined
-from .engine import Composed, compose, is_tuned
+from .engine import Composed, compose, shares_subtrees
 from .forest import NO_WORD, STRUCTURES, Forest, chain
 from .ops import indices, take
 from .schedule import Schedule
@@ -127,8 +127,7 @@ class MeanEncoder(Encoder):
 
 
 def _schedule(cell: Cell, forest: Forest, words: Ints) -> Schedule:
-    # Any other cell may read positions or draw random numbers, so each of its nodes gets its own row.
-    return Schedule.of(forest, words if is_tuned(cell) else np.arange(len(words)))
+    return Schedule.of(forest, words if shares_subtrees(cell) else np.arange(len(words)))
 
 
 def _side_by_side(forests: list[Forest]) -> Forest:

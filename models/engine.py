@@ -1,7 +1,7 @@
 """Runs a cell over a schedule, level by level: under autograd, or on the tuned CPU path."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 import torch
@@ -11,22 +11,25 @@ from torch.autograd.function import once_differentiable
 from ..core.sentences import Ints
 from .cell import Cell, Children
 from .forest import NO_WORD
+from .kernels import Floats
 from .ops import as_numpy, indices, numpy_can_take, take
 from .schedule import Schedule
 from .tuned.shared import TunedPass
 
 
 class TunedCell(Cell):
-    """A cell that also brings a tuned pass for the CPU.
-
-    Its state depends only on its word and its children's states, so equal subtrees are computed once.
-    """
+    """A cell that also brings a tuned pass for the CPU."""
 
     tuned_pass: type[TunedPass]
+    tells_children_apart = False  # by their positions or relations, and not only by their states
 
     @property
     def recurrent(self) -> tuple[Tensor, ...]:
         """The parameters that `step` reads, as the tuned pass takes them."""
+        raise NotImplementedError
+
+    def kinds_of(self, positions: Ints | None, relations: Ints | None) -> Ints:
+        """For a cell that tells children apart, which of its matrices each one meets."""
         raise NotImplementedError
 
 
@@ -41,17 +44,28 @@ def compose(
 ) -> Composed:
     """`words` gives each row of the schedule its row of `vectors`, and `relations` its relation."""
     x = cell.project(vectors)
+    if not (_is_tuned(cell) and numpy_can_take(x)):
+        return _under_autograd(cell, x, words, schedule, relations)
+    weights, kinds = cell.recurrent, words[:0]
+    if cell.tells_children_apart:
+        kinds = cell.kinds_of(schedule.positions, None if relations is None else relations[schedule.children])
+    tuned = cell.tuned_pass(cell.config, schedule, as_numpy(x), words, [*map(as_numpy, weights)], kinds)
+    h, c = _TunedPath.apply(tuned, x, *weights)
+    return Composed(h, c, lambda: _as_tensor(tuned.forget_gates()))
+
+
+def shares_subtrees(cell: Cell) -> bool:
+    """Whether equal subtrees are sure to get equal states. A user's cell may draw random numbers."""
+    return _is_tuned(cell) and not cell.tells_children_apart
+
+
+def _is_tuned(cell: Cell) -> TypeGuard[TunedCell]:
     # A subclass may have rewritten the equations, so it does not inherit the tuned pass.
-    if isinstance(cell, TunedCell) and is_tuned(cell) and numpy_can_take(x):
-        weights = cell.recurrent
-        tuned = cell.tuned_pass(cell.config, schedule, as_numpy(x), words, [*map(as_numpy, weights)])
-        h, c = _TunedPath.apply(tuned, x, *weights)
-        return Composed(h, c, lambda: torch.from_numpy(tuned.forget_gates()))
-    return _under_autograd(cell, x, words, schedule, relations)
-
-
-def is_tuned(cell: Cell) -> bool:
     return "tuned_pass" in vars(type(cell))
+
+
+def _as_tensor(values: Floats | None) -> Tensor | None:
+    return None if values is None else torch.from_numpy(values)
 
 
 def _under_autograd(
@@ -119,4 +133,4 @@ class _TunedPath(torch.autograd.Function):
     def backward(ctx: Any, *gradients: Tensor | None) -> tuple[Tensor | None, ...]:
         _ = ctx.saved_tensors  # raises if one was changed in place: the pass reads the same memory
         dh, dc = (np.zeros_like(ctx.tuned.h) if g is None else g.numpy().copy() for g in gradients)
-        return None, *map(torch.from_numpy, ctx.tuned.backward(dh, dc))
+        return None, *map(_as_tensor, ctx.tuned.backward(dh, dc))

@@ -29,6 +29,17 @@ def add_rows(total: Floats, rows: Ints, values: Floats) -> None:
 
 
 @compiled
+def keep_drawn(
+    values: Floats, draws: NDArray[np.uint16], least: np.uint16, scale: np.floating[Any]
+) -> Floats:
+    """`values * scale` where the draw is at least `least`, and 0 elsewhere."""
+    kept, zero = np.empty_like(values), scale - scale
+    for j in range(len(values)):
+        kept[j] = values[j] * (scale if draws[j] >= least else zero)
+    return kept
+
+
+@compiled
 def argmax_rows(values: Floats, starts: Ints) -> Ints:
     """For each run of rows and each column, the row of the largest value."""
     winners = np.empty((len(starts) - 1, values.shape[1]), np.int64)

@@ -8,11 +8,12 @@ from typing import Any, cast
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from ..core.sentences import Ints
-from .kernels import Floats, add_rows
+from .kernels import Floats, add_rows, keep_drawn
 
 
 def numpy_can_take(x: Tensor) -> bool:
@@ -72,8 +73,21 @@ def dropout(x: Tensor, rate: float, training: bool) -> Tensor:
         return torch.nn.functional.dropout(x, rate)
     # torch draws one number at a time on the CPU. Its generator still decides the mask, through the seed.
     bits = np.random.SFC64(int(torch.randint(2**62, ()))).random_raw(x.numel() // 4 + 1)
-    kept = bits.view(np.uint16)[: x.numel()] >= int(rate * 2**16)
-    return x * torch.from_numpy(kept * np.float32(1 / (1 - rate))).view(x.shape)
+    return cast(Tensor, _Dropout.apply(x, bits.view(np.uint16), rate))
+
+
+class _Dropout(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, draws: NDArray[np.uint16], rate: float) -> Tensor:
+        ctx.draws, ctx.rate = draws, rate
+        values = as_numpy(x).reshape(-1)
+        kept = keep_drawn(values, draws, np.uint16(rate * 2**16), values.dtype.type(1 / (1 - rate)))
+        return torch.from_numpy(kept.reshape(x.shape))
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        return _Dropout.forward(ctx, gradient, ctx.draws, ctx.rate), None, None
 
 
 class _Affine(torch.autograd.Function):

@@ -37,6 +37,11 @@ class Schedule:
         return list(pairwise(self.level_starts.tolist()))
 
     @cached_property
+    def widest(self) -> int:
+        """The most rows in a level."""
+        return max(end - first for first, end in self.bounds)
+
+    @cached_property
     def parent_rows(self) -> Ints:
         """The row at each edge's upper end."""
         return np.arange(len(self.nodes)).repeat(self.edge_starts[1:] - self.edge_starts[:-1])

@@ -8,15 +8,20 @@ import torch
 from torch import Tensor, nn
 
 from ...core.sentences import Ints
-from ..cell import Cell, CellConfig, Children, State
+from ..cell import CellConfig, Children, State
+from ..engine import TunedCell
 from ..ops import take, tanh
+from ..tuned.dt_rnn import DTPass
 from ..weights import Linear
 
 FARTHEST = 5  # children beyond the fifth on a side share its matrix
 
 
-class DTRNN(Cell):
+class DTRNN(TunedCell):
     """W_k is chosen by the child's position. These cells have no memory, so `c` carries n."""
+
+    tuned_pass = DTPass
+    tells_children_apart = True
 
     def __init__(self, config: CellConfig) -> None:
         super().__init__(config)
@@ -26,9 +31,13 @@ class DTRNN(Cell):
     def kinds(self) -> int:
         return 2 * FARTHEST
 
-    def kind_of(self, children: Children) -> Ints:
-        positions = np.asarray(children.positions).clip(-FARTHEST, FARTHEST)
+    def kinds_of(self, positions: Ints | None, relations: Ints | None) -> Ints:
+        positions = np.asarray(positions).clip(-FARTHEST, FARTHEST)
         return np.where(positions < 0, positions, positions - 1) + FARTHEST
+
+    @property
+    def recurrent(self) -> tuple[Tensor, ...]:
+        return tuple(self.W_k.parameters())
 
     def project(self, vectors: Tensor) -> Tensor:
         return self.W.forward(vectors)
@@ -43,7 +52,7 @@ class DTRNN(Cell):
 
     def _by_kind(self, children: Children) -> Tensor:
         """W_k h_k, with one product for each kind of child."""
-        kinds = self.kind_of(children)
+        kinds = self.kinds_of(children.positions, children.relations)
         order, (present, counts) = kinds.argsort(kind="stable"), np.unique(kinds, return_counts=True)
         groups = zip(present.tolist(), take(children.h, order).split(counts.tolist()), strict=True)
         return take(torch.cat([h @ self.W_k[kind] for kind, h in groups]), order.argsort())
@@ -52,8 +61,10 @@ class DTRNN(Cell):
 class SDTRNN(DTRNN):
     """W_k is chosen by the child's dependency relation."""
 
+    tuned_pass = DTPass
+
     def kinds(self) -> int:
         return self.config.relations + 1
 
-    def kind_of(self, children: Children) -> Ints:
-        return np.asarray(children.relations)
+    def kinds_of(self, positions: Ints | None, relations: Ints | None) -> Ints:
+        return np.asarray(relations)

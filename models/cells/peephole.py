@@ -2,12 +2,18 @@
 
 from torch import Tensor, nn
 
-from ..cell import Cell, CellConfig, Children, State
-from ..ops import affine, sigmoid, tanh
+from ..cell import CellConfig, Children, State
+from ..engine import TunedCell
+from ..ops import affine, tanh
+from ..tuned.peephole import PeepholePass
 from ..weights import uniform
+from .equations import forget_gate, memory, output
 
 
-class Peephole(Cell):
+class Peephole(TunedCell):
+    trees = "chain"
+    tuned_pass = PeepholePass
+
     def __init__(self, config: CellConfig) -> None:
         super().__init__(config)
         gates = 4 if config.output_gate else 3  # columns: u, i, (o), f
@@ -16,6 +22,10 @@ class Peephole(Cell):
         self.b = self.biases(gates, (config.inputs, config.hidden), forget_gates=1)
         self.peepholes = nn.Parameter(uniform(gates - 1, config.hidden, fan_in=config.hidden))
 
+    @property
+    def recurrent(self) -> tuple[Tensor, ...]:
+        return self.U, self.peepholes
+
     def project(self, vectors: Tensor) -> Tensor:
         return affine(vectors, self.W, self.b.sum(0))
 
@@ -23,7 +33,7 @@ class Peephole(Cell):
         h_before, c_before = children.sum(children.h), children.sum(children.c)  # zeros at the first word
         u, i, *o, f = (x + affine(h_before, self.U)).split(self.hidden, 1)
         w_i, *w_o, w_f = self.peepholes
-        i, f = sigmoid(i + w_i * c_before), sigmoid(f + w_f * c_before)
-        c = f * c_before + i * tanh(u)
-        h = sigmoid(o[0] + w_o[0] * c) * tanh(c) if o else tanh(c)
+        f = forget_gate(f + w_f * c_before)
+        c, *_ = memory(u, i + w_i * c_before, f * c_before)
+        h = output(o[0] + w_o[0] * c, c)[0] if o else tanh(c)
         return State(h, c, children.spread(f))

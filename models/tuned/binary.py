@@ -3,21 +3,19 @@
 import numpy as np
 
 from ...core.sentences import Ints
-from ..kernels import Floats, add_rows, compiled
+from ..kernels import Floats, compiled
 from ..ops import column_sums
 from .shared import (
     TunedPass,
+    add,
+    add_product,
     add_to,
     back_through_forget,
     back_through_nodes,
     back_through_output,
-    by_gate,
     finish_memories,
     finish_outputs,
-    keep,
-    product,
     squash_forget_gates,
-    transposed,
 )
 
 
@@ -25,8 +23,8 @@ class BinaryPass(TunedPass):
     def forward(self) -> None:
         h, c, children, (U, b) = self.h, self.c, self.schedule.children, self.weights
         n, leaves, gated = self.config.hidden, self.schedule.bounds[0][1], self.config.output_gate
-        U_by_gate, bias = by_gate(U, n), b[0] + b[1]
-        self.gates, self.pairs = self.new(len(U_by_gate), *h.shape), self.new(len(h) - leaves, 2 * n)
+        panels, bias = self.panels(U), b[0] + b[1]
+        self.gates, self.pairs = self.new(len(bias) // n, *h.shape), self.new(len(h) - leaves, 2 * n)
         self._leaves(leaves)
         for first, end in self.schedule.bounds[1:]:
             below, pairs = (
@@ -34,8 +32,7 @@ class BinaryPass(TunedPass):
                 self.pairs[first - leaves : end - leaves],
             )
             h.take(below, 0, pairs.reshape(-1, n), "clip")  # the default mode would buffer the copy
-            np.matmul(pairs, U_by_gate, out=self.gates[:, first:end])
-            _gather(first, end, below, bias, self.gates, c)
+            _gather(first, end, below, panels.times(pairs), bias, self.gates, c)
             finish_outputs(first, end, self.gates, c, self.tanh_c, h, gated)
 
     def _leaves(self, leaves: int) -> None:
@@ -48,14 +45,14 @@ class BinaryPass(TunedPass):
             self.h[:leaves] = x[:, :n]
 
     def backward(self, dh: Floats, dc: Floats) -> list[Floats]:
-        children, U_t = self.schedule.children, transposed(self.weights[0])
+        children, U_t = self.schedule.children, self.panels(self.weights[0], transposed=True)
         n, leaves, gated = self.config.hidden, self.schedule.bounds[0][1], self.config.output_gate
-        d_raw, dx = self.new(len(dh), len(U_t)), np.zeros_like(self.x)
+        d_raw, dx = self.new(len(dh), len(self.gates) * n), np.zeros_like(self.x)
         for first, end in self.schedule.bounds[:0:-1]:
             below = children[2 * (first - leaves) : 2 * (end - leaves)]
             back_through_nodes(first, end, self.gates, self.tanh_c, gated, dh, dc, d_raw)
             _back_to_memories(first, below, self.gates, self.c, dc, d_raw)
-            add_rows(dh, below, product(d_raw[first:end], U_t).reshape(-1, n))
+            _back_to_outputs(below, U_t.times(d_raw[first:end]), dh)
         squashed = self.config.leaves == "gated"
         _back_to_words(self.words[:leaves], self.gates[2], self.tanh_c, squashed, gated, dh, dc, dx)
         d_bias = column_sums(d_raw[leaves:])
@@ -67,17 +64,18 @@ class BinaryPass(TunedPass):
 
 
 @compiled
-def _gather(first: int, end: int, below: Ints, bias: Floats, gates: Floats, c: Floats) -> None:
+def _gather(first: int, end: int, below: Ints, raw: Floats, bias: Floats, gates: Floats, c: Floats) -> None:
     """Add the bias to a level's gates, and work out its forget gates and its memory."""
-    for gate in range(len(gates)):
-        for row in range(first, end):
-            add_to(gates[gate, row], bias[gate * c.shape[1] :])
+    n = c.shape[1]
+    for row in range(first, end):
+        for gate in range(len(gates)):
+            add(gates[gate, row], raw[row - first, gate * n :], bias[gate * n :])
     c[first:end] = 0
     for side in range(2):
         f = gates[side - 2]
         squash_forget_gates(f[first:end])
         for row in range(first, end):
-            keep(c[row], f[row], c[below[2 * (row - first) + side]])
+            add_product(c[row], f[row], c[below[2 * (row - first) + side]])
     finish_memories(first, end, gates, c)
 
 
@@ -86,6 +84,12 @@ def _back_to_memories(first: int, below: Ints, gates: Floats, c: Floats, dc: Flo
     for edge, child in enumerate(below):
         row, gate = first + edge // 2, len(gates) - 2 + edge % 2
         back_through_forget(dc[row], gates[gate, row], c[child], dc[child], d_raw[row, gate * c.shape[1] :])
+
+
+@compiled
+def _back_to_outputs(below: Ints, d_pairs: Floats, dh: Floats) -> None:
+    for edge, child in enumerate(below):
+        add_to(dh[child], d_pairs[edge // 2, edge % 2 * dh.shape[1] :])
 
 
 @compiled

@@ -6,48 +6,47 @@ from ...core.sentences import Ints
 from ..kernels import Floats, add_rows, compiled
 from .shared import (
     TunedPass,
+    add,
+    add_product,
+    add_rows_from,
     add_to,
     back_through_forget,
     back_through_nodes,
-    by_gate,
     finish_memories,
     finish_outputs,
-    keep,
-    product,
     squash_forget_gates,
-    transposed,
 )
 
 
 class ChildSumPass(TunedPass):
     def forward(self) -> None:
-        h, c, schedule, (U, U_f) = self.h, self.c, self.schedule, self.weights
-        U_by_gate, edges = by_gate(U, self.config.hidden), (schedule.edge_starts, schedule.children)
-        self.gates, self.s = self.new(len(U_by_gate), *h.shape), self.new(*h.shape)
-        self.f = self.new(len(schedule.children), h.shape[1])
+        h, c, schedule, (U, U_f) = self.h, self.c, self.schedule, map(self.panels, self.weights)
+        n, edges = self.config.hidden, (schedule.edge_starts, schedule.children)
+        self.gates, self.s = self.new(self.x.shape[1] // n - 1, *h.shape), self.new(*h.shape)
+        self.f = self.new(len(schedule.children), n)
         U_f_h = self.new(*h.shape)  # once for each child, however many parents share it
         for first, end in schedule.bounds:
-            if first:
-                _sum_children(first, end, *edges, h, self.s)
-                np.matmul(self.s[first:end], U_by_gate, out=self.gates[:, first:end])
-            else:
-                self.gates[:, :end] = 0
-            _gather(first, end, *edges, self.words, self.x, U_f_h, self.gates, self.f, c)
+            _sum_children(first, end, *edges, h, self.s)
+            U_s = U.times(self.s[first : end if first else 0])  # leaves have nothing to multiply
+            _gather(first, end, *edges, self.words, self.x, U_s, U_f_h, self.gates, self.f, c)
             finish_outputs(first, end, self.gates, c, self.tanh_c, h, self.config.output_gate)
             if end < len(h):
-                np.matmul(h[first:end], U_f, out=U_f_h[first:end])
+                U_f_h[first:end] = U_f.times(h[first:end])[:, :n]
 
     def backward(self, dh: Floats, dc: Floats) -> list[Floats]:
-        schedule, (U_t, U_f_t) = self.schedule, map(transposed, self.weights)
-        edges = schedule.edge_starts, schedule.children
-        d_raw, dx = self.new(len(dh), len(U_t)), np.zeros_like(self.x)
+        schedule, (U_t, U_f_t) = (
+            self.schedule,
+            (self.panels(weight, transposed=True) for weight in self.weights),
+        )
+        n, edges = self.config.hidden, (schedule.edge_starts, schedule.children)
+        d_raw, dx = self.new(len(dh), len(self.gates) * n), np.zeros_like(self.x)
         d_U_f_h = np.zeros_like(dh)
         for first, end in reversed(schedule.bounds):
             if end < len(dh):
-                dh[first:end] += d_U_f_h[first:end] @ U_f_t
+                add_rows_from(first, dh, U_f_t.times(d_U_f_h[first:end]))
             back_through_nodes(first, end, self.gates, self.tanh_c, self.config.output_gate, dh, dc, d_raw)
             if first:
-                ds = product(d_raw[first:end], U_t)
+                ds = U_t.times(d_raw[first:end])
                 _back_to_children(first, *edges, self.words, self.f, self.c, ds, dh, dc, d_U_f_h, dx)
         add_rows(dx, self.words, d_raw)  # the forget gate's columns come last, and are done
         leaves = schedule.bounds[0][1]
@@ -73,26 +72,25 @@ def _gather(
     children: Ints,
     words: Ints,
     x: Floats,
+    U_s: Floats,
     U_f_h: Floats,
     gates: Floats,
     f: Floats,
     c: Floats,
 ) -> None:
     """Add each node's word to its gates, and work out its forget gates and its memory."""
-    n = c.shape[1]
+    n, zeros = c.shape[1], np.zeros_like(c[0])
     for row in range(first, end):
         word = x[words[row]]
         for gate in range(len(gates)):
-            add_to(gates[gate, row], word[gate * n :])
+            add(gates[gate, row], word[gate * n :], U_s[row - first, gate * n :] if first else zeros)
         for edge in range(edge_starts[row], edge_starts[row + 1]):
-            raw, from_word, from_child = f[edge], word[-n:], U_f_h[children[edge]]
-            for j in range(n):
-                raw[j] = from_word[j] + from_child[j]
+            add(f[edge], word[-n:], U_f_h[children[edge]])
     squash_forget_gates(f[edge_starts[first] : edge_starts[end]])
     c[first:end] = 0
     for row in range(first, end):
         for edge in range(edge_starts[row], edge_starts[row + 1]):
-            keep(c[row], f[edge], c[children[edge]])
+            add_product(c[row], f[edge], c[children[edge]])
     finish_memories(first, end, gates, c)
 
 

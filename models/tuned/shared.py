@@ -1,10 +1,11 @@
-"""What the tuned passes of both cells share.
+"""What the tuned passes of all cells share.
 
 Gates are kept gate by gate, (gates, rows, hidden), in the order u, i, (o), so that one gate of one level
 is a single run of memory. Their gradients are kept row by row, (rows, gates * hidden), as products want them.
 """
 
-from functools import lru_cache
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,69 +14,54 @@ from ..cell import CellConfig
 from ..cells.equations import forget_gate, memory, output
 from ..kernels import Floats, compiled
 from ..ops import tanh
+from ..panels import Panels
 from ..schedule import Schedule
 from .squashing import ONE
 
-# OpenBLAS multiplies in place up to this many multiplications. Above it, it first repacks the weights,
-# which for a narrow level takes longer than the product.
-SMALL_PRODUCT = 1_000_000
 
-
+@dataclass
 class TunedPass:
-    """A cell over a whole schedule. `x` holds the projected words, and `words` each row's row of it."""
+    """A cell over a whole schedule."""
 
-    def __init__(
-        self, config: CellConfig, schedule: Schedule, x: Floats, words: Ints, weights: list[Floats]
-    ) -> None:
-        self.config, self.schedule, self.x, self.words, self.weights = config, schedule, x, words, weights
-        self.h, self.c, self.tanh_c = (self.new(len(words), config.hidden) for _ in range(3))
+    config: CellConfig
+    schedule: Schedule
+    x: Floats  # the projected words
+    words: Ints  # (rows,) each one's row of x
+    weights: list[Floats]
+    kinds: Ints  # (edges,) which weights a child meets, if the cell tells children apart
+
+    def __post_init__(self) -> None:
+        self.h, self.c, self.tanh_c = (self.new(len(self.words), self.config.hidden) for _ in range(3))
 
     def new(self, *shape: int) -> Floats:
         return np.empty(shape, self.x.dtype)
+
+    def panels(self, weight: Floats, transposed: bool = False) -> Panels:
+        return Panels(weight, self.schedule.widest, transposed)
 
     def forward(self) -> None:
         """Fill in h and c."""
         raise NotImplementedError
 
-    def backward(self, dh: Floats, dc: Floats) -> list[Floats]:
+    def backward(self, dh: Floats, dc: Floats) -> Sequence[Floats | None]:
         """The gradients of x and of the weights. It adds to dh and dc as it walks from the roots down."""
         raise NotImplementedError
 
-    def forget_gates(self) -> Floats:
-        """(edges, hidden)"""
-        raise NotImplementedError
-
-
-def by_gate(weight: Floats, hidden: int) -> Floats:
-    """(inputs, gates * hidden) seen as (gates, inputs, hidden)."""
-    return weight.reshape(len(weight), -1, hidden).transpose(1, 0, 2)
-
-
-def transposed(weight: Floats) -> Floats:
-    """A copy pays for itself: BLAS would transpose the matrix again at every level."""
-    return np.ascontiguousarray(weight.T)
-
-
-def product(a: Floats, weight: Floats) -> Floats:
-    """`a @ weight`, in blocks of columns where that makes each a small product."""
-    width = _block_width(len(a), *weight.shape)
-    if width == weight.shape[1]:
-        return a @ weight
-    result = np.empty((len(a), weight.shape[1]), a.dtype)
-    np.matmul(a, by_gate(weight, width), out=by_gate(result, width))
-    return result
-
-
-@lru_cache(maxsize=4096)
-def _block_width(rows: int, inputs: int, outputs: int) -> int:
-    widest = min(SMALL_PRODUCT // (rows * inputs), outputs)
-    return next((width for width in range(widest, 47, -1) if outputs % width == 0), outputs)
+    def forget_gates(self) -> Floats | None:
+        """(edges, hidden), if the cell has such gates."""
+        return None
 
 
 @compiled
 def add_to(total: Floats, more: Floats) -> None:
     for j in range(len(total)):
         total[j] += more[j]
+
+
+@compiled
+def add(total: Floats, one: Floats, other: Floats) -> None:
+    for j in range(len(total)):
+        total[j] = one[j] + other[j]
 
 
 @compiled
@@ -86,9 +72,15 @@ def squash_forget_gates(raw: Floats) -> None:
 
 
 @compiled
-def keep(kept: Floats, f: Floats, c_child: Floats) -> None:
-    for j in range(len(kept)):
-        kept[j] += f[j] * c_child[j]
+def add_product(total: Floats, one: Floats, other: Floats) -> None:
+    for j in range(len(total)):
+        total[j] += one[j] * other[j]
+
+
+@compiled
+def add_rows_from(first: int, total: Floats, more: Floats) -> None:
+    for row in range(len(more)):
+        add_to(total[first + row], more[row])
 
 
 @compiled
@@ -139,6 +131,14 @@ def back_through_output(
 
 
 @compiled
+def back_through_memory(dc: Floats, u: Floats, i: Floats, d_u: Floats, d_i: Floats) -> None:
+    """For one row, through the term i u of c."""
+    for j in range(len(dc)):
+        d_u[j] = dc[j] * i[j] * (ONE - u[j] * u[j])
+        d_i[j] = dc[j] * u[j] * i[j] * (ONE - i[j])
+
+
+@compiled
 def back_through_nodes(
     first: int,
     end: int,
@@ -152,12 +152,9 @@ def back_through_nodes(
     """Through h and c = i u + ...: completes dc, and fills in the columns of u, i and o."""
     n = dh.shape[1]
     for row in range(first, end):
-        u, i, o, d = gates[0, row], gates[1, row], gates[2 if output_gate else 1, row], dc[row]
-        d_u, d_i, d_o = d_raw[row, :n], d_raw[row, n : 2 * n], d_raw[row, 2 * n :]
-        back_through_output(dh[row], o, tanh_c[row], output_gate, d, d_o)
-        for j in range(n):
-            d_u[j] = d[j] * i[j] * (ONE - u[j] * u[j])
-            d_i[j] = d[j] * u[j] * i[j] * (ONE - i[j])
+        o = gates[2 if output_gate else 1, row]
+        back_through_output(dh[row], o, tanh_c[row], output_gate, dc[row], d_raw[row, 2 * n :])
+        back_through_memory(dc[row], gates[0, row], gates[1, row], d_raw[row], d_raw[row, n:])
 
 
 @compiled

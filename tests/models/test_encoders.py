@@ -12,7 +12,7 @@ from torch.testing import assert_close
 from treelstm.core.errors import UserError
 from treelstm.core.sentences import Sentences
 from treelstm.core.trees import Tree
-from treelstm.models import engine, ops, pooling
+from treelstm.models import engine, ops, panels, pooling
 from treelstm.models.cells.child_sum import ChildSum
 from treelstm.models.forest import STRUCTURES
 from treelstm.training.catalogue import MODELS
@@ -211,11 +211,34 @@ def test_dropout_keeps_the_mean_and_follows_the_seed():
     assert torch.equal(*masks)
     assert (masks[0] == 0).float().mean() == pytest.approx(0.15, abs=0.005)
     assert masks[0].mean() == pytest.approx(1, abs=0.005)
+    x = torch.ones(30, 7, requires_grad=True)
+    dropped = ops.dropout(x, 0.5, training=True)
+    assert torch.equal(*torch.autograd.grad(dropped.sum(), x), dropped)
 
 
-@pytest.mark.parametrize("model", ["dependency", "constituency"])
-def test_float32_on_the_tuned_path_is_as_exact_as_torchs(model):
-    """This reaches the rational tanh, far into saturation, and the products made in blocks."""
+@settings(max_examples=40)
+@given(
+    st.integers(1, 400),
+    st.integers(1, 200),
+    st.lists(st.integers(0, 120), min_size=1),
+    st.booleans(),
+    st.booleans(),
+)
+def test_products_by_panels_are_the_plain_ones(inputs, outputs, counts, transposed, cut):
+    random = np.random.default_rng(0)
+    weight = random.normal(size=(inputs, outputs))
+    with mock.patch.object(panels, "_cuts_pay", lambda: cut):
+        ready = panels.Panels(weight.T.copy() if transposed else weight, max(1, *counts), transposed)
+    for count in counts:
+        rows = random.normal(size=(count, inputs))
+        assert_close(ready.times(rows)[:, :outputs], rows @ weight)
+
+
+@pytest.mark.parametrize("cut", [False, True])
+@pytest.mark.parametrize("model", ["dependency", "constituency", "peephole-lstm"])
+def test_float32_on_the_tuned_path_is_as_exact_as_torchs(model, cut, monkeypatch):
+    """This reaches the rational tanh, far into saturation, and the padding of products made by panels."""
+    monkeypatch.setattr(panels, "_cuts_pay", lambda: cut)
     torch.manual_seed(0)
     encoder, batch = make_encoder(model, 4, 150), flat([chain_of(n) for n in range(1, 30)])
     vectors = torch.tensor([[0.01], [1.0], [60.0]]) * torch.randn(3, 4)

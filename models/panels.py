@@ -1,0 +1,88 @@
+"""Products of one weight matrix with level after level.
+
+For each product BLAS first copies the weights into a layout that suits it, and for a level of a few rows
+that takes longer than the multiplying. With AVX-512, OpenBLAS skips the copy for small products. There the
+weights are cut once into narrow, aligned panels, and a level is multiplied as many small products.
+"""
+
+from functools import cache
+
+import numpy as np
+import torch
+from threadpoolctl import threadpool_info
+
+from .kernels import Floats, compiled
+
+WIDTH = 64  # four vectors
+SMALL_PRODUCT = 1_000_000  # OpenBLAS's limit, in multiplications
+CACHE_LINE = 64
+
+
+class Panels:
+    def __init__(self, weight: Floats, rows: int, transposed: bool = False) -> None:
+        """`rows` is the most that one product will have."""
+        inputs, outputs = weight.shape[:: -1 if transposed else 1]
+        if _cuts_pay():
+            width = WIDTH if -outputs % WIDTH < WIDTH // 2 else WIDTH // 2  # pad with few columns
+            self.panels, self.step = (
+                _cut(weight, width, transposed),
+                max(1, SMALL_PRODUCT // (inputs * width)),
+            )
+        else:
+            self.panels, self.step = np.ascontiguousarray(weight.T if transposed else weight)[None], rows
+        count, _, width = self.panels.shape
+        self.result = _aligned(rows * count * width, weight).reshape(rows, -1)
+        self.by_panel = self.result.reshape(rows, count, width).transpose(1, 0, 2)
+
+    def times(self, rows: Floats) -> Floats:
+        """`rows @ weight`, perhaps with columns of padding after it. The next call overwrites it."""
+        count = len(rows)
+        # Start with the panels that were used last, which are still in the cache.
+        self.panels, self.by_panel = self.panels[::-1], self.by_panel[::-1]
+        if count <= self.step:
+            np.matmul(rows, self.panels, self.by_panel[:, :count])
+        else:
+            for first in range(0, count, self.step):
+                some = slice(first, min(first + self.step, count))
+                np.matmul(rows[some], self.panels, self.by_panel[:, some])
+        return self.result[:count]
+
+
+def _cuts_pay() -> bool:
+    return _small_products_are_fast() and torch.get_num_threads() == 1  # they would leave the others idle
+
+
+@cache
+def _small_products_are_fast() -> bool:
+    kernels = {library.get("architecture") for library in threadpool_info()}
+    return bool(kernels & {"SkylakeX", "Cooperlake", "SapphireRapids"})
+
+
+@compiled
+def _aligned(size: int, like: Floats) -> Floats:
+    """An empty array that starts on a cache line."""
+    memory = np.empty(size + CACHE_LINE, like.dtype)
+    first = (CACHE_LINE - np.int64(memory.ctypes.data) % CACHE_LINE) // memory.itemsize
+    return memory[first : first + size]
+
+
+@compiled
+def _cut(weight: Floats, width: int, transposed: bool) -> Floats:
+    """(panels, inputs, width)"""
+    inputs, outputs = weight.shape[::-1] if transposed else weight.shape
+    count = (outputs + width - 1) // width
+    panels = _aligned(count * inputs * width, weight).reshape(count, inputs, width)
+    panels[-1] = 0
+    for panel in range(count):
+        first, end = panel * width, min((panel + 1) * width, outputs)
+        for row in range(inputs):
+            target = panels[panel, row]
+            if transposed:
+                block = weight[first:end]
+                for j in range(len(block)):
+                    target[j] = block[j, row]
+            else:
+                source = weight[row, first:end]
+                for j in range(len(source)):
+                    target[j] = source[j]
+    return panels
