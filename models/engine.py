@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from ..core.sentences import Ints
+from .blas import one_pool
 from .cell import Cell, Children
 from .forest import NO_WORD
 from .kernels import Floats
@@ -120,6 +121,7 @@ class _TunedPath(torch.autograd.Function):
     """All levels as one autograd node."""
 
     @staticmethod
+    @one_pool()
     def forward(ctx: Any, tuned: TunedPass, *inputs: Tensor) -> tuple[Tensor, Tensor]:
         tuned.forward()
         outputs = torch.from_numpy(tuned.h), torch.from_numpy(tuned.c)
@@ -130,6 +132,7 @@ class _TunedPath(torch.autograd.Function):
 
     @staticmethod
     @once_differentiable
+    @one_pool()
     def backward(ctx: Any, *gradients: Tensor | None) -> tuple[Tensor | None, ...]:
         _ = ctx.saved_tensors  # raises if one was changed in place: the pass reads the same memory
         dh, dc = (np.zeros_like(ctx.tuned.h) if g is None else g.numpy().copy() for g in gradients)

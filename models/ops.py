@@ -13,6 +13,7 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from ..core.sentences import Ints
+from .blas import one_pool
 from .kernels import Floats, add_rows, keep_drawn
 
 
@@ -92,6 +93,7 @@ class _Dropout(torch.autograd.Function):
 
 class _Affine(torch.autograd.Function):
     @staticmethod
+    @one_pool()
     def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         ctx.save_for_backward(x, weight)
         y = as_numpy(x) @ as_numpy(weight)
@@ -101,6 +103,7 @@ class _Affine(torch.autograd.Function):
 
     @staticmethod
     @once_differentiable
+    @one_pool()
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         (x, weight), dy = map(as_numpy, ctx.saved_tensors), as_numpy(gradient)
         for_x, for_weight, for_bias = ctx.needs_input_grad

@@ -5,31 +5,30 @@ that takes longer than the multiplying. With AVX-512, OpenBLAS skips the copy fo
 weights are cut once into narrow, aligned panels, and a level is multiplied as many small products.
 """
 
-from functools import cache
-
 import numpy as np
-import torch
-from threadpoolctl import threadpool_info
 
+from . import blas
 from .kernels import Floats, compiled
 
 WIDTH = 64  # four vectors
 SMALL_PRODUCT = 1_000_000  # OpenBLAS's limit, in multiplications
 CACHE_LINE = 64
+WORTH_THREADS = 24  # rows; a small product uses only one thread
 
 
 class Panels:
     def __init__(self, weight: Floats, rows: int, transposed: bool = False) -> None:
         """`rows` is the most that one product will have."""
-        inputs, outputs = weight.shape[:: -1 if transposed else 1]
-        if _cuts_pay():
+        self.whole, self.threaded = weight.T if transposed else weight, blas.is_threaded()
+        inputs, outputs = self.whole.shape
+        if blas.small_products_are_fast():
             width = WIDTH if -outputs % WIDTH < WIDTH // 2 else WIDTH // 2  # pad with few columns
             self.panels, self.step = (
                 _cut(weight, width, transposed),
                 max(1, SMALL_PRODUCT // (inputs * width)),
             )
         else:
-            self.panels, self.step = np.ascontiguousarray(weight.T if transposed else weight)[None], rows
+            self.panels, self.step = np.ascontiguousarray(self.whole)[None], rows
         count, _, width = self.panels.shape
         self.result = _aligned(rows * count * width, weight).reshape(rows, -1)
         self.by_panel = self.result.reshape(rows, count, width).transpose(1, 0, 2)
@@ -37,6 +36,8 @@ class Panels:
     def times(self, rows: Floats) -> Floats:
         """`rows @ weight`, perhaps with columns of padding after it. The next call overwrites it."""
         count = len(rows)
+        if self.threaded and count >= WORTH_THREADS:
+            return rows @ self.whole
         # Start with the panels that were used last, which are still in the cache.
         self.panels, self.by_panel = self.panels[::-1], self.by_panel[::-1]
         if count <= self.step:
@@ -46,16 +47,6 @@ class Panels:
                 some = slice(first, min(first + self.step, count))
                 np.matmul(rows[some], self.panels, self.by_panel[:, some])
         return self.result[:count]
-
-
-def _cuts_pay() -> bool:
-    return _small_products_are_fast() and torch.get_num_threads() == 1  # they would leave the others idle
-
-
-@cache
-def _small_products_are_fast() -> bool:
-    kernels = {library.get("architecture") for library in threadpool_info()}
-    return bool(kernels & {"SkylakeX", "Cooperlake", "SapphireRapids"})
 
 
 @compiled

@@ -35,7 +35,7 @@ def computing(threads: int) -> Iterator[None]:
     np.empty(30 << 20, np.uint8)
     with _process, torch.random.fork_rng(devices=[]), threadpool_limits(threads):
         before = torch.get_num_threads()
-        torch.set_num_threads(threads)
+        torch.set_num_threads(1)  # the threads go to the products, which are nearly all NumPy's
         torch.set_flush_denormal(True)  # L2 drives idle weights into a range where arithmetic crawls
         try:
             yield

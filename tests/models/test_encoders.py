@@ -7,12 +7,13 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_limits
 from torch.testing import assert_close
 
 from treelstm.core.errors import UserError
 from treelstm.core.sentences import Sentences
 from treelstm.core.trees import Tree
-from treelstm.models import engine, ops, panels, pooling
+from treelstm.models import blas, engine, ops, panels, pooling
 from treelstm.models.cells.child_sum import ChildSum
 from treelstm.models.forest import STRUCTURES
 from treelstm.training.catalogue import MODELS
@@ -227,7 +228,7 @@ def test_dropout_keeps_the_mean_and_follows_the_seed():
 def test_products_by_panels_are_the_plain_ones(inputs, outputs, counts, transposed, cut):
     random = np.random.default_rng(0)
     weight = random.normal(size=(inputs, outputs))
-    with mock.patch.object(panels, "_cuts_pay", lambda: cut):
+    with mock.patch.object(blas, "small_products_are_fast", lambda: cut):
         ready = panels.Panels(weight.T.copy() if transposed else weight, max(1, *counts), transposed)
     for count in counts:
         rows = random.normal(size=(count, inputs))
@@ -238,7 +239,7 @@ def test_products_by_panels_are_the_plain_ones(inputs, outputs, counts, transpos
 @pytest.mark.parametrize("model", ["dependency", "constituency", "peephole-lstm"])
 def test_float32_on_the_tuned_path_is_as_exact_as_torchs(model, cut, monkeypatch):
     """This reaches the rational tanh, far into saturation, and the padding of products made by panels."""
-    monkeypatch.setattr(panels, "_cuts_pay", lambda: cut)
+    monkeypatch.setattr(blas, "small_products_are_fast", lambda: cut)
     torch.manual_seed(0)
     encoder, batch = make_encoder(model, 4, 150), flat([chain_of(n) for n in range(1, 30)])
     vectors = torch.tensor([[0.01], [1.0], [60.0]]) * torch.randn(3, 4)
@@ -251,6 +252,19 @@ def test_float32_on_the_tuned_path_is_as_exact_as_torchs(model, cut, monkeypatch
     fast = outcome(torch.float32)
     with torch_only():
         assert_close(fast, outcome(torch.float64), rtol=1e-4, atol=2e-5)
+
+
+@pytest.mark.parametrize(("torchs", "expected"), [(2, {False}), (1, {True})])
+def test_numpys_threads_rest_while_torch_has_its_own(torchs, expected, monkeypatch):
+    encoder, vectors = build("dependency")
+    seen, times = set(), panels.Panels.times
+    monkeypatch.setattr(panels.Panels, "times", lambda *given: seen.add(blas.is_threaded()) or times(*given))
+    monkeypatch.setattr(torch, "get_num_threads", lambda: torchs)
+    with threadpool_limits(2, "blas"):
+        if not blas.is_threaded():
+            pytest.skip("this BLAS has no threads to set")
+        encoder(vectors, flat([chain_of(3)])).sentences.sum().backward()
+        assert seen == expected and blas.is_threaded()
 
 
 def test_a_subclass_of_a_tuned_cell_runs_its_own_equations():
