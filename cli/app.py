@@ -2,6 +2,7 @@
 
 import io
 import sys
+from collections.abc import Callable
 from importlib.metadata import version
 from typing import Annotated
 
@@ -11,10 +12,12 @@ from ..core.errors import UserError
 from .compare import compare
 from .console import err, out, printable, show_library_output
 from .delete import delete
+from .dropout import SweepCommand
 from .embed import embed
 from .evaluate import evaluate
 from .explain import explain
 from .export import export
+from .help import Command, Commands
 from .list import list_contents
 from .neighbours import neighbours
 from .plot import plot
@@ -23,31 +26,36 @@ from .prepare import prepare
 from .report import report
 from .reproduce import reproduce
 from .settings import settings
-from .sweep import SweepCommand, sweep
+from .sweep import sweep
 from .train import train
 
+COMMANDS: dict[str, list[Callable[..., None]]] = {
+    "Train": [prepare, train, sweep, reproduce, settings],
+    "Read the results": [report, compare, plot],
+    "Use a trained model": [predict, evaluate, explain, neighbours, embed, export],
+    "Tidy the workspace": [list_contents, delete],
+}
+# The \b keeps the lines from being wrapped as one paragraph.
+_FIRST_STEPS = """\b
+To start, with no download:
+  treelstm prepare demo
+  treelstm sweep --dropout --seeds 3
+  treelstm report"""
+
 app = typer.Typer(
-    help="Run experiments with tree-structured LSTMs: prepare a dataset, sweep settings, report a table.",
+    cls=Commands,
+    help="Run experiments with tree-structured LSTMs.",
+    epilog=_FIRST_STEPS,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"max_content_width": 120},
 )
-app.command()(prepare)
-app.command()(train)
-app.command(cls=SweepCommand)(sweep)
-app.command()(reproduce)
-app.command()(settings)
-app.command()(report)
-app.command()(compare)
-app.command()(plot)
-app.command()(predict)
-app.command()(evaluate)
-app.command()(explain)
-app.command()(neighbours)
-app.command()(embed)
-app.command()(export)
-app.command("list")(list_contents)
-app.command()(delete)
+for section, commands in COMMANDS.items():
+    for command in commands:
+        name = "list" if command is list_contents else command.__name__
+        app.command(name, cls=SweepCommand if command is sweep else Command, rich_help_panel=section)(command)
 
 
 def _show_version(asked: bool) -> None:

@@ -19,7 +19,10 @@ def compare(
     format_name: FormatOption = None,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Test whether two rows differ by more than chance, over seeds and over test examples."""
+    """Test whether two rows differ by more than chance.
+
+    One test is over the seeds, and one over the test examples.
+    """
     from ..results.compare import compare
     from ..results.compare_table import comparison_tables
     from ..results.formats import choose_format

@@ -23,7 +23,10 @@ def delete(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Delete datasets, sweeps or runs, or only their weights. Says what will go, and asks first."""
+    """Delete datasets, sweeps or runs, or only their weights.
+
+    It says what will go, and asks first.
+    """
     from ..results.deletion import plan_deletion
 
     deletion = plan_deletion(Workspace.at(workspace), kind, names, weights=weights, force=force)

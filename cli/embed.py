@@ -8,7 +8,7 @@ import typer
 
 from ..core.errors import UserError
 from .options import WorkspaceOption
-from .output import write_output
+from .output import check_suffix, write_output
 from .using import (
     BracketsOption,
     CellOption,
@@ -16,14 +16,15 @@ from .using import (
     PipelineOption,
     RunArgument,
     TextsArgument,
-    check_suffix,
     examples_from,
 )
 
 
 def embed(
     run: RunArgument,
-    output: Annotated[Path, typer.Option(metavar="FILE.npy", help="Gets one float32 row for each text.")],
+    output: Annotated[
+        Path, typer.Option(metavar="FILE.npy", help="Required. Gets one float32 row for each text.")
+    ],
     texts: TextsArgument = None,
     file: FileOption = None,
     brackets: BracketsOption = False,
@@ -31,7 +32,7 @@ def embed(
     pipeline: PipelineOption = None,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Write a trained model's vector for each text to a NumPy file."""
+    """Write each text's vector to a NumPy file."""
     check_suffix(output, ".npy")
     import numpy as np
 

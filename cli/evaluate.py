@@ -7,12 +7,15 @@ from typing import Annotated
 import typer
 
 from .options import WorkspaceOption
-from .using import CellOption, PipelineOption, RunArgument, show
+from .output import show
+from .using import CellOption, PipelineOption, RunArgument
 
 
 def evaluate(
     run: RunArgument,
-    split: Annotated[str | None, typer.Option(metavar="train|dev|test", help="Default: test.")] = None,
+    split: Annotated[
+        str | None, typer.Option(metavar="train|dev|test", help="The split to score. Default: test.")
+    ] = None,
     file: Annotated[
         Path | None, typer.Option(metavar="PATH", help="A labelled file, in any format that prepare reads.")
     ] = None,
@@ -28,7 +31,7 @@ def evaluate(
     pipeline: PipelineOption = None,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Score a trained model on a split of its dataset, or on a labelled file."""
+    """Score a model on a split of its dataset, or on a labelled file."""
     from ..results.model import load
     from ..training.metrics import summary
 

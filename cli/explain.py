@@ -7,7 +7,7 @@ import typer
 
 from ..core.errors import UserError
 from .options import WorkspaceOption
-from .output import write_output
+from .output import check_suffix, show, write_output
 from .using import (
     BracketsOption,
     CellOption,
@@ -15,9 +15,7 @@ from .using import (
     PipelineOption,
     RunArgument,
     TextsArgument,
-    check_suffix,
     examples_from,
-    show,
 )
 
 
@@ -31,7 +29,10 @@ def explain(
     pipeline: PipelineOption = None,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Show a text's tree with its predictions, forget gates and saliency; or several runs side by side."""
+    """Show a text's tree with predictions, forget gates and saliency.
+
+    Several runs are shown side by side.
+    """
     if output:
         check_suffix(output, ".svg")
     from ..corpora.corpus import at

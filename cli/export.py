@@ -19,7 +19,7 @@ def export(
     cell: CellOption = None,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Write a trained model to one folder that works on another machine, with no workspace."""
+    """Write a model to one folder that works with no workspace."""
     from ..results.model import load
 
     model = load(run, cell=cell or (), workspace=workspace)

@@ -17,7 +17,7 @@ def list_contents(
     format_name: FormatOption = None,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Show the workspace's datasets, sweeps and runs, with their state and disk use."""
+    """Show datasets, sweeps and runs, with their state and disk use."""
     from ..results.listing import listing
 
     place = Workspace.at(workspace)

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from .options import WorkspaceOption
-from .using import BracketsOption, CellOption, PipelineOption, RunArgument, examples_from, show
+from .output import show
+from .using import BracketsOption, CellOption, PipelineOption, RunArgument, examples_from
 
 
 def neighbours(
@@ -22,7 +23,10 @@ def neighbours(
     pipeline: PipelineOption = None,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """List the sentences most related to a query, by the model and by the cosine of mean word vectors."""
+    """List the sentences most related to a query.
+
+    One list is by the model, and one by the cosine of mean word vectors.
+    """
     from ..results.model import load
     from ..results.table import one_line
 

@@ -27,9 +27,14 @@ JobsOption = Annotated[
     typer.Option(metavar="N", min=1, help="Runs at a time. Default: as many as the cores and memory allow."),
 ]
 SeedsOption = Annotated[
-    int | None, typer.Option(metavar="N", min=1, help="Train with seeds 0 to N-1. Default: 5.")
+    int | None,
+    typer.Option(metavar="N", min=1, help="Seeds for each configuration. Default: a sweep file's, else 5."),
 ]
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Show what exists and what would be trained.")]
+DevOnlyOption = Annotated[
+    bool, typer.Option("--dev-only", help="Show no test score, for while you are choosing settings.")
+]
+EpochsOption = Annotated[str | None, typer.Option(metavar="N", help="Most passes over the data.")]
 
 
 def setting_name(key: str) -> str:

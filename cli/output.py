@@ -1,4 +1,4 @@
-"""Sending tables and files to where the user asked."""
+"""Sending results, tables and files to where the user asked."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,7 +8,6 @@ import typer
 from ..core import atomic
 from ..core.errors import UserError
 from ..core.progress import log
-from ..core.workspace import Workspace
 from .console import out
 
 if TYPE_CHECKING:
@@ -16,16 +15,17 @@ if TYPE_CHECKING:
 
 FormatOption = Annotated[
     str | None,
-    typer.Option("--format", metavar="NAME", help="markdown, latex, csv or json."),
+    typer.Option(
+        "--format",
+        metavar="NAME",
+        help="markdown, latex, csv or json. Default: fitted to a terminal, else markdown.",
+    ),
 ]
 
 
-def show_sweep(workspace: Workspace, name: str) -> None:
-    """Print a sweep's tables."""
-    from ..results.report import tables
-    from ..results.scope import Scope
-
-    show_tables(tables(workspace, Scope(sweep=name)))
+def show(text: str) -> None:
+    """A result, as UTF-8 whatever the pipe's encoding, and flushed for whoever waits on it."""
+    typer.echo(text.encode())
 
 
 def show_tables(tables: "list[Table]", format_name: str | None = None) -> None:
@@ -39,6 +39,12 @@ def show_tables(tables: "list[Table]", format_name: str | None = None) -> None:
     else:
         # As bytes, so that the line ends are those of --output on every system.
         typer.echo(choose_format(format_name).render(tables).encode(), nl=False)
+
+
+def check_suffix(output: Path, suffix: str) -> None:
+    """This also keeps a slip of the hand from replacing an input file."""
+    if output.suffix.lower() != suffix:
+        raise UserError(f"--output writes a {suffix} file, so {output} should end in {suffix}.")
 
 
 def write_output(path: Path, content: bytes) -> None:

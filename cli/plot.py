@@ -45,7 +45,7 @@ def plot(
     cell: CellOption = None,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Draw learning curves, the score against a setting or sentence length, or a map of the vectors."""
+    """Draw learning curves, scores by setting or length, or vectors."""
     from ..results.plots import IMAGE_FORMATS, image, plot
 
     output = output or Workspace.at(workspace).root / "plots" / f"{kind}.png"

@@ -7,6 +7,7 @@ import typer
 
 from ..core.errors import UserError
 from .options import WorkspaceOption
+from .output import show
 from .using import (
     BracketsOption,
     CellOption,
@@ -16,7 +17,6 @@ from .using import (
     TextsArgument,
     examples_from,
     is_typed,
-    show,
 )
 
 
@@ -35,7 +35,7 @@ def predict(
     pipeline: PipelineOption = None,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Print a trained model's prediction for each text or pair, one a line."""
+    """Print a prediction for each text or pair, one a line."""
     from ..results.explanation_svg import shown_prediction
     from ..results.model import load
 

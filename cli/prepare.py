@@ -57,8 +57,10 @@ def prepare(
         Path | None,
         _own("--train", "FILE", "CSV, TSV, JSON Lines, Parquet, xlsx, CoNLL-U or bracketed trees."),
     ] = None,
-    dev: Annotated[Path | None, _own("--dev", "FILE", "Default: a tenth of the training file.")] = None,
-    test: Annotated[Path | None, _own("--test", "FILE", "Default: a tenth of the training file.")] = None,
+    dev: Annotated[Path | None, _own("--dev", "FILE", "The dev split. Default: a tenth of --train.")] = None,
+    test: Annotated[
+        Path | None, _own("--test", "FILE", "The test split. Default: a tenth of --train.")
+    ] = None,
     text: Annotated[
         str | None, _own("--text", "COL", "The text's column: a name, or a number from 1.")
     ] = None,
@@ -70,16 +72,16 @@ def prepare(
     pretokenized: Annotated[bool, _own("--pretokenized", None, "Split texts at spaces only.")] = False,
     score_range: Annotated[
         tuple[float, float] | None,
-        _own("--score-range", "LOW HIGH", "Default: the whole numbers around the scores."),
+        _own("--score-range", "LOW HIGH", "The scale's ends. Default: the whole numbers around the scores."),
     ] = None,
     workspace: WorkspaceOption = None,
 ) -> None:
     """Read, parse and store a built-in corpus or your own data."""
-    from ..corpora.prepare import prepare as prepare_dataset
+    from ..corpora.prepare import prepare
 
     if spare_vectors != "all" and not spare_vectors.isdecimal():
         raise UserError(f"--spare-vectors takes a number or 'all', not {spare_vectors!r}.")
-    prepared = prepare_dataset(
+    prepared = prepare(
         name,
         source=source,
         pipeline=pipeline,

@@ -6,13 +6,9 @@ from typing import Annotated, Literal
 import typer
 
 from ..core.workspace import Workspace
-from .options import WorkspaceOption
+from .options import DevOnlyOption, WorkspaceOption
 from .output import FormatOption, show_tables, write_output
 from .selection import AllOption, DatasetsArgument, ModelFilter, SweepOption, WhereOption, scope_of
-
-DevOnlyOption = Annotated[
-    bool, typer.Option("--dev-only", help="Show no test score, for while you are choosing settings.")
-]
 
 
 def report(
@@ -31,7 +27,8 @@ def report(
     ] = None,
     published: Annotated[bool | None, typer.Option(help="Add the figures of Tai et al. (2015).")] = None,
     show: Annotated[
-        Literal["scores", "sizes"] | None, typer.Option(help="Sizes are hidden sizes and parameter counts.")
+        Literal["scores", "sizes"] | None,
+        typer.Option(metavar="scores|sizes", help="Sizes are hidden sizes and parameter counts."),
     ] = None,
     metric: Annotated[str | None, typer.Option(metavar="NAME", help="Show only this metric.")] = None,
     format_name: FormatOption = None,
@@ -40,7 +37,7 @@ def report(
     ] = None,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Show a table of results: the mean and standard deviation over seeds for each configuration."""
+    """Show a table of each configuration's mean (std) over seeds."""
     from ..results.formats import choose_format
     from ..results.report import tables
 

@@ -7,7 +7,7 @@ import typer
 from ..core.workspace import Workspace
 from .console import out
 from .options import DeviceOption, DryRunOption, JobsOption, SeedsOption, WorkspaceOption
-from .sweep import show_swept
+from .swept import show_swept
 
 
 def reproduce(
@@ -15,7 +15,7 @@ def reproduce(
         str,
         typer.Argument(
             metavar="EXPERIMENT",
-            help="tai-sick, tai-sst, shi-wsr, shi-pooling, shi-entailment, or tuned for our own best models.",
+            help="tai-sick, tai-sst, shi-entailment, shi-wsr, shi-pooling, or tuned for our own best models.",
         ),
     ],
     show: Annotated[
@@ -27,7 +27,10 @@ def reproduce(
     dry_run: DryRunOption = False,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Regenerate a paper's tables: prepare what is needed, train what is missing, and report."""
+    """Regenerate a paper's tables, or those of our tuned models.
+
+    It prepares what is needed, trains what is missing, and reports.
+    """
     from ..sweeps.experiment import Experiment, experiment_text
     from ..sweeps.sweep import sweep
 

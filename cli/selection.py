@@ -24,7 +24,8 @@ WhereOption = Annotated[
     typer.Option("--where", metavar="KEY=A,B", help="Keep only these values of a setting. May be repeated."),
 ]
 MetricOption = Annotated[
-    str | None, typer.Option("--metric", metavar="NAME", help="Default: the task's main metric.")
+    str | None,
+    typer.Option("--metric", metavar="NAME", help="The score to use. Default: the task's main metric."),
 ]
 
 

@@ -2,61 +2,41 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
-from typer.core import TyperCommand
 
 from ..core.errors import UserError
 from ..core.workspace import Workspace
-from .console import out, printable
+from .dropout import DROPOUT_SET
 from .options import (
     DatasetArgument,
     DeviceOption,
+    DevOnlyOption,
     DryRunOption,
+    EpochsOption,
     JobsOption,
     SeedsOption,
     WorkspaceOption,
     given_settings,
 )
-from .output import show_tables
-from .report import DevOnlyOption
+from .swept import show_swept
 
-if TYPE_CHECKING:
-    from ..sweeps.sweep import Swept
-
-DROPOUT_SET = "0,0.1,0.15,0.2,0.3,0.5"  # of Shi et al. (2018)
-
-_SEARCH, _WHERE = "Search", "Where it runs"
-_NUMBERS = re.compile(r"(log:)?[-+\s,.:<>{}\[\]()]*\d[-+\d\s,.:eE<>{}\[\]()]*")
-_MORE_RATES = re.compile(r"(0|0?\.\d+)(,[\d.]*)*[>}\]]?")
-
-
-class SweepCommand(TyperCommand):
-    """Lets `--dropout` stand without a value, which Typer cannot express."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        filled, rest = [], list(args)
-        while rest:
-            filled.append(rest.pop(0))
-            if filled[-1] == "--dropout":
-                rates = [rest.pop(0)] if rest and _NUMBERS.fullmatch(rest[0]) else []
-                # A shell splits an unquoted `0, 0.1` or `{0,0.1}` into several words.
-                while rates and rest and _MORE_RATES.fullmatch(rest[0]):
-                    rates.append(rest.pop(0))
-                filled.append(",".join(rates) or DROPOUT_SET)
-        return super().parse_args(ctx, filled)
+_SEARCH, _WHERE = "Search", "Many machines"
 
 
 def sweep(
     dataset: DatasetArgument = None,
     model: Annotated[
-        str | None, typer.Option(metavar="A,B", help="Encoders. Default: the dataset's best in the paper.")
+        str | None,
+        typer.Option(
+            metavar="A,B", help="Encoders; see `treelstm settings`. Default: the dataset's best in the paper."
+        ),
     ] = None,
     dropout: Annotated[
         str | None, typer.Option(metavar="[LIST]", help=f"Dropout rates. Alone it means {DROPOUT_SET}.")
     ] = None,
-    epochs: Annotated[str | None, typer.Option(metavar="N", help="Most passes over the data.")] = None,
+    epochs: EpochsOption = None,
     assignments: Annotated[
         list[str] | None,
         typer.Option(
@@ -66,7 +46,9 @@ def sweep(
     seeds: SeedsOption = None,
     first_seed: Annotated[
         int | None,
-        typer.Option(metavar="N", min=0, help="Count the seeds from N, to score a choice on fresh ones."),
+        typer.Option(
+            metavar="N", min=0, help="Count the seeds from N, to score a choice on fresh ones. Default: 0."
+        ),
     ] = None,
     dev_only: DevOnlyOption = False,
     name: Annotated[
@@ -111,9 +93,10 @@ def sweep(
     ] = None,
     workspace: WorkspaceOption = None,
 ) -> None:
-    """Train every combination of some settings with several seeds, and show the table.
+    """Train every combination of some settings, with several seeds.
 
-    Runs that exist are never trained again, so the same command also resumes or extends a sweep.
+    It ends with the table. Runs that exist are never trained again, so the same command also resumes or
+    extends a sweep.
     """
     from ..sweeps.sweep import sweep
 
@@ -136,37 +119,6 @@ def sweep(
         workspace=workspace,
     )
     show_swept(Workspace.at(workspace), swept, dry_run, dev_only)
-
-
-def show_swept(workspace: Workspace, swept: "Swept", dry_run: bool, dev_only: bool = False) -> None:
-    from ..results.report import tables
-    from ..results.scope import Scope
-
-    if dry_run:
-        _show_states(workspace, swept)
-        return
-    show_tables(tables(workspace, Scope(sweep=swept.name), dev_only=dev_only))
-    if swept.failures:
-        raise UserError(
-            f"Failed runs: {len(swept.failures)}, recorded in {workspace.failures}. "
-            "The same command tries them again."
-        )
-
-
-def _show_states(workspace: Workspace, swept: "Swept") -> None:
-    from ..sweeps.planning import values_of, varying
-    from ..training.runs import RunStore
-    from ..training.settings import described
-
-    rows = {row.configuration.identity: row for row in swept.plan.rows}.values()
-    names = dict.fromkeys(["model", *varying(row.configuration for row in rows)])
-    for row in rows:
-        values = values_of(row.configuration)
-        done = sum(RunStore(workspace).folder(run_id).exists() for run_id in row.run_ids)
-        settings = printable(described({name: values[name] for name in names}))
-        out.print(f"{row.configuration.id}  {done} done, {len(row.seeds) - done} to train  {settings}")
-    for name, runs in swept.unprepared.items():
-        out.print(f"{name} would be prepared, and up to {runs:,} runs trained on it")
 
 
 def _shard(text: str | None) -> tuple[int, int] | None:

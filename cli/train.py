@@ -5,18 +5,21 @@ from typing import Annotated
 import typer
 
 from .console import out
-from .options import DatasetArgument, DeviceOption, WorkspaceOption, given_settings
+from .options import DatasetArgument, DeviceOption, EpochsOption, WorkspaceOption, given_settings
 
 
 def train(
     dataset: DatasetArgument = None,
     model: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="The encoder. Default: the dataset's best in the paper."),
+        typer.Option(
+            metavar="NAME",
+            help="The encoder; see `treelstm settings`. Default: the dataset's best in the paper.",
+        ),
     ] = None,
     seed: Annotated[int, typer.Option(metavar="N", min=0, help="Decides the weights and the batches.")] = 0,
     dropout: Annotated[str | None, typer.Option(metavar="RATE", help="The dropout rate.")] = None,
-    epochs: Annotated[str | None, typer.Option(metavar="N", help="Most passes over the data.")] = None,
+    epochs: EpochsOption = None,
     assignments: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="Any other setting; see `treelstm settings`."),

@@ -74,14 +74,3 @@ def _raw_examples(texts: list[str] | None, file: Path | None, width: int) -> Ite
 
 def is_typed(texts: list[str] | None, file: Path | None) -> bool:
     return not texts and str(file or "-") == "-" and sys.stdin.isatty()
-
-
-def check_suffix(output: Path, suffix: str) -> None:
-    """This also keeps a slip of the hand from replacing an input file."""
-    if output.suffix.lower() != suffix:
-        raise UserError(f"--output writes a {suffix} file, so {output} should end in {suffix}.")
-
-
-def show(text: str) -> None:
-    """A result, as UTF-8 whatever the pipe's encoding, and flushed for whoever waits on it."""
-    typer.echo(text.encode())

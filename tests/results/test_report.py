@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from treelstm.cli.sweep import show_swept
+from treelstm.cli.swept import show_swept
 from treelstm.results.archive import Archive
 from treelstm.results.report import report
 from treelstm.sweeps.sweep import Swept

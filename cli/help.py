@@ -1,0 +1,56 @@
+"""The layout of `--help`.
+
+Typer's own shows Python types such as `<bool>`, and its boxes leave a third of the width for the words.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import typer
+from typer.core import TyperArgument, TyperCommand, TyperGroup
+
+Line = tuple[str, str, str]  # its section, what to type, and what that does
+
+
+class Command(TyperCommand):
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return [*(_typed(each) for each in self.params if isinstance(each, TyperArgument)), "[OPTIONS]"]
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        _write(formatter, map(_line, self.get_params(ctx)))
+
+
+class Commands(TyperGroup):
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        lines = [
+            (getattr(command, "rich_help_panel", ""), name, (command.help or "").partition("\n")[0])
+            for name, command in self.commands.items()
+        ]
+        _write(formatter, [*lines, *map(_line, self.get_params(ctx))])
+
+
+def _line(parameter: Any) -> Line:
+    if isinstance(parameter, TyperArgument):
+        return "Arguments", _typed(parameter), parameter.help or ""
+    has_default = not parameter.is_flag and parameter.default is not None
+    meaning = parameter.help + f" Default: {parameter.default}." * has_default
+    return parameter.rich_help_panel or "Options", _typed(parameter), meaning
+
+
+def _typed(parameter: Any) -> str:
+    if isinstance(parameter, TyperArgument):
+        return parameter.metavar or ""
+    flags = ", ".join(parameter.opts)
+    if parameter.secondary_opts:
+        return flags.replace("--", "--[no-]")
+    return flags if parameter.is_flag else f"{flags} {parameter.metavar}"
+
+
+def _write(formatter: Any, lines: Iterable[Line]) -> None:
+    sections: dict[str, list[tuple[str, str]]] = {}
+    for section, typed, meaning in lines:
+        sections.setdefault(section, []).append((typed, meaning))
+    width = max(len(typed) for rows in sections.values() for typed, _ in rows)
+    for section, rows in sections.items():
+        with formatter.section(typer.style(section, bold=True)):
+            formatter.write_dl([(typer.style(typed.ljust(width), fg="cyan"), text) for typed, text in rows])

@@ -1,0 +1,42 @@
+"""What `sweep` and `reproduce` print at the end: their tables, or after a dry run their plan."""
+
+from typing import TYPE_CHECKING
+
+from ..core.errors import UserError
+from ..core.workspace import Workspace
+from .console import out, printable
+from .output import show_tables
+
+if TYPE_CHECKING:
+    from ..sweeps.sweep import Swept
+
+
+def show_swept(workspace: Workspace, swept: "Swept", dry_run: bool, dev_only: bool = False) -> None:
+    from ..results.report import tables
+    from ..results.scope import Scope
+
+    if dry_run:
+        _show_states(workspace, swept)
+        return
+    show_tables(tables(workspace, Scope(sweep=swept.name), dev_only=dev_only))
+    if swept.failures:
+        raise UserError(
+            f"Failed runs: {len(swept.failures)}, recorded in {workspace.failures}. "
+            "The same command tries them again."
+        )
+
+
+def _show_states(workspace: Workspace, swept: "Swept") -> None:
+    from ..sweeps.planning import values_of, varying
+    from ..training.runs import RunStore
+    from ..training.settings import described
+
+    rows = {row.configuration.identity: row for row in swept.plan.rows}.values()
+    names = dict.fromkeys(["model", *varying(row.configuration for row in rows)])
+    for row in rows:
+        values = values_of(row.configuration)
+        done = sum(RunStore(workspace).folder(run_id).exists() for run_id in row.run_ids)
+        settings = printable(described({name: values[name] for name in names}))
+        out.print(f"{row.configuration.id}  {done} done, {len(row.seeds) - done} to train  {settings}")
+    for name, runs in swept.unprepared.items():
+        out.print(f"{name} would be prepared, and up to {runs:,} runs trained on it")
