@@ -3,11 +3,12 @@
 import argparse
 
 from .commands import commands
+from .growth import growth
 from .models import models
 from .versus import versus
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("part", nargs="?", choices=["peers", "commands", "models"], default="peers")
+parser.add_argument("part", nargs="?", choices=["peers", "commands", "growth", "models"], default="peers")
 parser.add_argument("--peer-python", help="the Python of an environment that has DyNet")
 parser.add_argument("--rounds", type=int, default=5, help="turns that each side takes")
 parser.add_argument("--gpu", action="store_true", help="also time the models on a GPU")
@@ -15,6 +16,7 @@ options = parser.parse_args()
 parts = {
     "peers": lambda: versus(options.peer_python, options.rounds),
     "commands": commands,
+    "growth": growth,
     "models": lambda: models(options.gpu),
 }
 for line in parts[options.part]():
