@@ -23,5 +23,5 @@ def list_contents(
     place = Workspace.at(workspace)
     tables = listing(place, kind, whole=format_name is not None)
     if not tables:
-        log.info(f"Nothing to list in {place.root}.")
+        log.info(f"Nothing to list in {place.root.absolute()}.")
     show_tables(tables, format_name)

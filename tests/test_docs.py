@@ -20,17 +20,25 @@ To stay quick, use the demo corpus, `--epochs 1`, few seeds and `--jobs 1`.
 """
 
 import ast
+import importlib.util
 import inspect
+import json
 import re
 import shlex
+import sys
 from itertools import takewhile
 from pathlib import Path
+from typing import get_args
 
 import pytest
 import typer
 
 import treelstm
 from treelstm.cli.app import app
+from treelstm.corpora.builtin import BUILTINS
+from treelstm.results.formats import FORMATS, Format
+from treelstm.training.catalogue import MODELS, Entry
+from treelstm.training.settings import Settings
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -82,6 +90,7 @@ def follow(page, cli):
         language = "sh" if step["setup"] else step["language"]
         code = step["setup"] or re.sub(f"(?m)^{step['indent']}", "", step["code"])
         if step["file"]:
+            Path(step["file"]).parent.mkdir(parents=True, exist_ok=True)
             Path(step["file"]).write_text(code, "utf-8")
         elif language == "python":
             check_calls(code) if step["not_run"] else exec(code, variables)
@@ -122,3 +131,67 @@ def test_the_examples_work(page, cli):
 def test_a_wrong_example_is_caught(page, complaint, cli):
     with pytest.raises(Exception, match=complaint):
         follow(page, cli)
+
+
+def listed(heading):
+    """The tables under a heading of commands.md, as each row's first word and its second cell."""
+    page = (ROOT / "docs/commands.md").read_text("utf-8")
+    section = page.split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    return dict(re.findall(r"(?m)^\| `(\w+)[^|]*\|([^|]*)", section))
+
+
+def test_every_command_is_listed():
+    assert set(listed("Commands")) == set(typer.main.get_command(app).commands)
+
+
+def test_every_setting_is_listed_with_its_choices():
+    values = listed("Settings")
+    assert set(values) == set(Settings.model_fields)
+    for name, field in Settings.model_fields.items():
+        assert set(get_args(field.annotation)) <= set(re.findall("`(.+?)`", values[name])), name
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8").lower())
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings], file
+
+
+def test_a_cell_a_dataset_and_a_format_can_be_added_as_the_architecture_says(cli, monkeypatch):
+    page = (ROOT / "docs/architecture.md").read_text("utf-8")
+    follow(page, cli)
+    names = {"Entry": Entry, "Format": Format}
+    for path in Path().rglob("*.py"):
+        spec = importlib.util.spec_from_file_location(
+            ".".join(["treelstm", *path.with_suffix("").parts]), path
+        )
+        module = importlib.util.module_from_spec(spec)
+        monkeypatch.setitem(sys.modules, spec.name, module)
+        spec.loader.exec_module(module)
+        names |= vars(module) | {path.stem: module}
+    tables = {"MODELS": MODELS, "BUILTINS": BUILTINS, "FORMATS": FORMATS}
+    for key, value, table in re.findall(r'Add `"(.+?)": (.+?),` to `(\w+)`', page):
+        monkeypatch.setitem(tables[table], key, eval(value, names))
+
+    rows = [
+        {"question": f"{word} is number {n}", "topic": word} for n in range(20) for word in ("who", "where")
+    ]
+    Path("all.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    cli("prepare", "questions", "--from", "all.jsonl", "--pipeline", "blank:en", "--vectors", "none")
+    cli("prepare", "demo", "--limit", 20)
+    cli("train", "--model", "tree-rnn", "--set", "hidden=5", "--epochs", 1)
+    assert "<td>questions</td>" in cli("list", "datasets", "--format", "html").out
+    cli("report", "--output", "table.html")
+    assert re.match(r"<table>\n<caption>Model: Tree-RNN", Path("table.html").read_text("utf-8"))
+
+
+def test_the_version_is_the_same_everywhere():
+    places = {"setup.cfg": "version = ", "CITATION.cff": "version: ", "CHANGELOG.md": "## "}
+    found = {
+        re.search(f"(?m)^{start}(.+)", (ROOT / name).read_text("utf-8"))[1] for name, start in places.items()
+    }
+    assert len(found) == 1, found
