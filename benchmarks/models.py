@@ -3,65 +3,95 @@
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from statistics import median
 from typing import Any
-from unittest import mock
 
 import numpy as np
-from torch.utils.flop_counter import FlopCounterMode
 
 from treelstm.corpora.dataset import Dataset, Split
-from treelstm.models import engine, ops
 from treelstm.training.catalogue import MODELS
 from treelstm.training.devices import computing
+from treelstm.training.settings import described
 from treelstm.training.trainer import Trainer
 
 from .datasets import dataset, trainer
+from .operations import operations, peak
 
 Case = tuple[str, dict[str, Any]]
 
+BATCHES = 6  # that are timed
+ROUNDS = 3
 WIDE = {"hidden": 300}
 CASES: list[Case] = [
-    *[("sst", {"model": model, "recipe": "shi2018"}) for model in MODELS],
-    *[("sick", {"model": model} | WIDE) for model in ("dependency", "constituency", "lstm", "dt-rnn")],
-    *[("sst", {"model": "balanced", "pooling": kind} | WIDE) for kind in ("max", "mean", "attention")],
-    *[("sst", {"model": "balanced", "leaf_rnn": kind} | WIDE) for kind in ("lstm", "bilstm")],
-    *[("sick", {"batch_size": size}) for size in (1, 25, 512)],
-    *[("sst", {"hidden": size}) for size in (50, 150, 600)],
-    ("sst", {"hidden": 600, "batch_size": 512}),
-    ("sick-entailment", {"model": "constituency"}),
+    *[("sst", {"model": model} | WIDE) for model in MODELS if model != "mean"],
+    *[("wsr", {"model": model}) for model in MODELS],
+    *[("sick", {"model": model} | WIDE) for model in MODELS if model != "mean"],
+    *[("wsr", {"model": "balanced", "pooling": kind}) for kind in ("max", "mean", "attention", "root+max")],
+    *[("wsr", {"model": "balanced", "leaf_rnn": kind}) for kind in ("lstm", "bilstm")],
+    ("wsr", {"model": "balanced", "dropout": 0.3}),
+    *[("dbpedia", {"model": model}) for model in ("dependency", "constituency", "bilstm")],
+    *[("snli", {"model": model}) for model in ("constituency", "bilstm")],
+    *[("1,000 words", {"model": model, "batch_size": 16}) for model in ("lstm", "left")],
     ("multi30k", {"model": "bilstm"}),
+    *[("snli", {"model": "constituency", "batch_size": size}) for size in (1, 512)],
+    *[("dbpedia", {"model": "dependency", "hidden": size}) for size in (50, 600)],
+]
+WITH_THREADS: list[Case] = [
+    ("sick", {"model": "dependency"}),
+    ("wsr", {"model": "bilstm"}),
+    ("dbpedia", {"model": "constituency", "hidden": 600}),
 ]
 
 
-def models(gpu: bool) -> Iterator[str]:
-    with computing(threads=1):
-        peak = _peak()
-        yield f"Matrix peak of one core: {peak / 1e9:.0f} GFLOP/s.\n"
-        yield "| Data | Settings | Seconds an epoch | Share of the peak |" + " On the GPU |" * gpu
-        yield "|---|---|--:|--:|" + "--:|" * gpu
-        for name, settings in CASES:
-            whole = dataset(name)
-            part = _part(whole, settings)
-            scale = len(whole.splits["train"]) / len(part.splits["train"])
-            run = trainer(part, **settings)
-            operations, seconds = _operations(run), _seconds(run)
-            described = " ".join(f"{key}={value}" for key, value in settings.items())
-            line = f"| {name} | {described} | {seconds * scale:.2f} | {operations / seconds / peak:.0%} |"
+def models(gpu: bool, only: str = "") -> Iterator[str]:
+    """`only` keeps the cases whose data and settings hold that text."""
+    yield "| Data | Settings | Examples a second | Share of the peak |" + " On the GPU |" * gpu
+    yield "|---|---|--:|--:|" + "--:|" * gpu
+    peaks = []
+    for name, settings in CASES:
+        if only not in f"{name} {described(settings)}":
+            continue
+        with computing(threads=1):
+            run = _trainer(name, settings)
+            needed, examples = operations(run), len(run.dataset.splits["train"])
+            turns = [(_seconds(run), peak()) for _ in range(ROUNDS)]  # the machine's speed drifts
+            peaks += [rate for _, rate in turns]
+            speed = examples / median(seconds for seconds, _ in turns)
+            share = median(needed / seconds / rate for seconds, rate in turns)
+            line = f"| {name} | {described(settings)} | {speed:,.0f} | {share:.0%} |"
             if gpu:
-                run = trainer(part, "cuda", **settings)
-                run.train_pass()
-                line += f" {_seconds(run) * scale:.2f} |"
-            yield line
+                run = _trainer(name, settings, "cuda")
+                line += f" {examples / median(_seconds(run) for _ in range(ROUNDS)):,.0f} |"
+        yield line
+    yield f"\nMatrix peak of one core: {median(peaks) / 1e9:.0f} GFLOP/s."
 
 
-def _part(data: Dataset, settings: dict[str, Any]) -> Dataset:
-    """A few batches of the training split, from which the epoch is extrapolated."""
-    if data.manifest.task == "generation":
-        size = 6000  # fewer would shrink the output vocabulary too far
-    else:
-        size = 64 if settings.get("model") == "gumbel" else max(256, 2 * settings.get("batch_size", 0))
+def threads() -> Iterator[str]:
+    yield "| Data | Settings | Times as fast with 2 threads |"
+    yield "|---|---|--:|"
+    for name, settings in WITH_THREADS:
+        run = _trainer(name, settings)
+
+        def seconds(count: int, run: Trainer = run) -> float:
+            with computing(count):
+                return _seconds(run)
+
+        ratio = median(seconds(1) / seconds(2) for _ in range(ROUNDS + 2))
+        yield f"| {name} | {described(settings)} | {ratio:.2f} |"
+
+
+def _trainer(name: str, settings: dict[str, Any], device: str = "cpu") -> Trainer:
+    """One whose epoch is a few random batches. Its vocabularies are those of the whole dataset."""
+    data = dataset(name)
+    run = trainer(_shuffled(data), device, **settings)
+    batches = 2 if run.settings.model == "gumbel" or run.settings.batch_size > 100 else BATCHES
+    run.dataset = _shuffled(data, max(batches * run.settings.batch_size, 50))
+    return run
+
+
+def _shuffled(data: Dataset, count: int | None = None) -> Dataset:
     train = data.splits["train"]
-    chosen = np.random.default_rng(0).permutation(len(train))[:size]
+    chosen = np.random.default_rng(0).permutation(len(train))[:count]
     return replace(data, splits=data.splits | {"train": Split(train.texts[chosen], train.labels[chosen])})
 
 
@@ -69,37 +99,3 @@ def _seconds(run: Trainer) -> float:
     started = time.perf_counter()
     run.train_pass()
     return time.perf_counter() - started
-
-
-def _peak() -> float:
-    a, times = np.ones((1500, 1500), np.float32), []
-    for _ in range(5):
-        started = time.perf_counter()
-        a @ a
-        times.append(time.perf_counter() - started)
-    return 2 * len(a) ** 3 / min(times)
-
-
-def _operations(run: Trainer) -> int:
-    """The floating-point operations of a pass's products, after equal subtrees and words are shared."""
-    counts = []
-    affine, tuned_path = ops._Affine.apply, engine._TunedPath.apply
-
-    def counted_affine(x: Any, weight: Any, bias: Any) -> Any:
-        counts.append(2 * len(x) * weight.numel() * (2 + x.requires_grad))
-        return affine(x, weight, bias)
-
-    def counted_path(tuned: Any, x: Any, U: Any, other: Any) -> Any:
-        schedule = tuned.schedule
-        counts.append(6 * (len(schedule.nodes) - schedule.bounds[0][1]) * U.numel())
-        if len(other) == len(U):  # the Child-Sum cell's U_f, once for each distinct child
-            counts.append(6 * len(np.unique(schedule.children)) * other.numel())
-        return tuned_path(tuned, x, U, other)
-
-    with (
-        mock.patch.object(ops._Affine, "apply", counted_affine),
-        mock.patch.object(engine._TunedPath, "apply", counted_path),
-        FlopCounterMode(display=False) as in_torch,
-    ):
-        run.train_pass()
-    return sum(counts) + in_torch.get_total_flops()
