@@ -1,7 +1,7 @@
 """The BLAS under NumPy's products: its kernels and its threads."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 
 import torch
@@ -24,11 +24,16 @@ def is_threaded() -> bool:
     return any(library.num_threads > 1 for library in _libraries().lib_controllers)
 
 
+def limited_to(threads: int) -> AbstractContextManager[object]:
+    limit: AbstractContextManager[object] = _libraries().limit(limits=threads)
+    return limit
+
+
 @contextmanager
 def one_pool() -> Iterator[None]:
     """Where torch has threads, leave the cores to them. Two pools that wait by spinning starve each other."""
     if torch.get_num_threads() == 1:
         yield
     else:
-        with _libraries().limit(limits=1):
+        with limited_to(1):
             yield

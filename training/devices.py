@@ -6,9 +6,9 @@ from contextlib import contextmanager
 
 import numpy as np
 import torch
-from threadpoolctl import threadpool_limits
 
 from ..core.errors import UserError
+from ..models import blas
 
 # torch's generator and thread count belong to the process, so two runs in one process must take turns.
 _process = threading.RLock()
@@ -33,7 +33,7 @@ def computing(threads: int) -> Iterator[None]:
     # glibc returns big blocks to the system until it has seen a bigger one freed, and every batch would
     # then fault its pages in again. Elsewhere this does nothing.
     np.empty(30 << 20, np.uint8)
-    with _process, torch.random.fork_rng(devices=[]), threadpool_limits(threads):
+    with _process, torch.random.fork_rng(devices=[]), blas.limited_to(threads):
         before = torch.get_num_threads()
         torch.set_num_threads(1)  # the threads go to the products, which are nearly all NumPy's
         torch.set_flush_denormal(True)  # L2 drives idle weights into a range where arithmetic crawls

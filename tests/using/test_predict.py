@@ -160,7 +160,8 @@ def test_a_label_that_the_model_lacks_is_refused_with_its_line(lab, tmp_path):
         lab.model("moods").evaluate(file=tmp_path / "new.csv")
 
 
-def test_streaming_reads_no_further_than_it_must_and_spacy_keeps_nothing(lab):
+def test_streaming_reads_no_further_than_it_must_and_spacy_stops_remembering(lab, monkeypatch):
+    monkeypatch.setattr("treelstm.corpora.pipelines._WORDS_REMEMBERED", 0)
     model, numbers = lab.model("piped"), itertools.count()
     answers = model.stream((f"the film{number} is good{number}" for number in numbers), batch_size=50)
     next(answers)
