@@ -10,7 +10,7 @@ from ..corpora.store import Prepared
 from ..training.plans import PlannedRow, PlannedTable
 from ..training.recipes import Meaningless
 from ..training.runs import Configuration
-from ..training.settings import Value, described
+from ..training.settings import Value
 from .experiment import Experiment, RowSpace
 from .planning import Planner, check_size
 from .space import grid
@@ -82,19 +82,12 @@ class _Expansion:
             try:
                 configuration = self.planner.configuration(dataset, kept)
             except Meaningless as reason:
-                ignored = _ignored(reason, kept)
-                if ignored is None or ignored in named:
+                if reason.ignored is None or reason.ignored in named:
                     self.notes.append(("Skipped", reason))
                     return None
-                del kept[ignored]
+                del kept[reason.ignored]
                 notes.append(("Left out where it does not apply", reason))
             else:
                 self.notes += notes
                 self.any_as_asked |= not notes
                 return configuration
-
-
-def _ignored(reason: Meaningless, chosen: dict[str, Value]) -> str | None:
-    """The setting that the reason blames, or None if the dataset lacks something."""
-    blamed = str(reason).partition(" means nothing ")[0]
-    return next((name for name, value in chosen.items() if described({name: value}) == blamed), None)

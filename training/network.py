@@ -20,6 +20,7 @@ from .catalogue import entry
 from .settings import Settings
 
 RANDOM_VECTOR_RANGE = 0.05
+RECURRENT_WEIGHTS = (".U", ".U_f")  # as the LSTM cells name them
 
 
 def make_encoder(
@@ -68,7 +69,7 @@ class SentenceEncoder(nn.Module):
         self, settings: Settings, vectors: Tensor, relations: Sequence[str], cell: type[Cell] | None = None
     ) -> None:
         super().__init__()
-        self.word_dropout = settings.word_dropout
+        self.word_dropout, self.weight_dropout = settings.word_dropout, settings.weight_dropout
         options = {"pooling", "leaf_rnn", "output_gate", "leaves", "shared_directions", "forget_bias", "init"}
         self.encoder = make_encoder(
             cell or settings.model,
@@ -91,7 +92,16 @@ class SentenceEncoder(nn.Module):
         vectors = nn.functional.embedding(indices(distinct, self.vectors), self.vectors, sparse=True)
         if self.training and self.word_dropout:
             vectors, words = dropout(take(vectors, words), self.word_dropout, True), np.arange(len(words))
-        return self.encoder.forward(vectors, replace(sentences, words=words))
+        inputs = vectors, replace(sentences, words=words)
+        if not (self.training and self.weight_dropout):
+            return self.encoder.forward(*inputs)
+        weights = self.encoder.named_parameters()
+        dropped = {
+            name: dropout(U, self.weight_dropout, True)
+            for name, U in weights
+            if name.endswith(RECURRENT_WEIGHTS)
+        }
+        return torch.func.functional_call(self.encoder, dropped, inputs)
 
 
 class Network(nn.Module):

@@ -15,6 +15,10 @@ Values = dict[str, Value]
 class Meaningless(UserError):
     """Values that are each valid, but mean nothing together or on this dataset."""
 
+    def __init__(self, message: str = "", ignored: str | None = None) -> None:
+        super().__init__(message)
+        self.ignored = ignored  # the setting to blame, if the run would only have ignored it
+
 
 def tai2015(data: Manifest, model: Entry, chosen: Mapping[str, Any]) -> Values:
     relatedness = data.task == "relatedness"
@@ -86,7 +90,7 @@ def resolve(data: Manifest, chosen: Mapping[str, Value]) -> Settings:
     _check_needs(data, settings)
     for name, reason in _unread(data, settings).items():
         if chosen.get(name, usual[name]) != usual[name]:
-            raise Meaningless(f"{name}={shown(chosen[name])} means nothing {reason}.")
+            raise Meaningless(f"{name}={shown(chosen[name])} means nothing {reason}.", ignored=name)
     return settings
 
 
@@ -146,7 +150,8 @@ def _unread(data: Manifest, settings: Settings) -> dict[str, str]:
     two_directions = (model.family == "chain" and model.bidirectional) or settings.leaf_rnn == "bilstm"
     rules = [
         ("hidden", model.family == "mean", for_model),
-        ("output_gate forget_bias", not model.gated, f"{for_model}, which has no gates"),
+        ("output_gate forget_bias weight_dropout", not model.gated, f"{for_model}, which has no gates"),
+        ("weight_dropout", model.family == "user", "for your own cell, which can drop its weights in `step`"),
         ("leaf_rnn leaves", not binary, f"{for_model}, which is not a binary tree"),
         ("leaves", binary and settings.leaf_rnn != "none", "under a leaf RNN"),
         ("shared_directions", not two_directions, f"{for_model}, which has no BiLSTM"),

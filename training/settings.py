@@ -55,6 +55,7 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
 
     dropout: Number = Field(0.0, ge=0, lt=1, description="Dropout in the head")
     word_dropout: Number = Field(0.0, ge=0, lt=1, description="Dropout on the word vectors")
+    weight_dropout: Number = Field(0.0, ge=0, lt=1, description="Dropout on the recurrent weights of an LSTM")
     l2: Number = Field(0.0, ge=0, description="L2 penalty on all but the word vectors")
 
     optimizer: Literal["adagrad", "adam"] = Field(description="Optimiser of all but the word vectors")

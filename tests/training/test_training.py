@@ -202,6 +202,18 @@ def test_the_kept_weights_are_a_moving_average_that_leaves_training_alone(decay,
     assert_close(parameters_to_vector(averaged.scored.parameters()), expected)
 
 
+@pytest.mark.parametrize("model", [name for name, kind in MODELS.items() if kind.gated])
+def test_weight_dropout_drops_the_recurrent_weights_and_only_in_training(model):
+    data = tiny("classification")
+    plain, dropping = small(data, model), small(data, model, weight_dropout=0.5)
+    assert dropping.evaluate("dev") == plain.evaluate("dev")
+    dropping.network.train()
+    dropping.loss(np.arange(20), np.random.default_rng(0)).backward()
+    for name, weight in dropping.network.body.encoder.named_parameters():
+        expected = 0.5 if name.rpartition(".")[2] in ("U", "U_f") else 0
+        assert (weight.grad == 0).float().mean() == pytest.approx(expected, abs=0.12), name
+
+
 @pytest.mark.parametrize(("absolute", "third"), [(False, -1.0), (True, 1.0)])
 def test_a_pair_is_classified_from_both_vectors_their_difference_and_their_product(absolute, third):
     head = make(tiny("pair-classification"), hidden=1, absolute_difference=absolute).network.head
@@ -223,7 +235,7 @@ def job(data, **chosen):
         ("relatedness", {"model": "dt-rnn", "dropout": 0.2}),
         ("classification", {"model": "gumbel", "dropout": 0.2, "halve_after": 1, "grace": 0}),
         ("generation", {"model": "balanced"}),
-        ("node-labels", {"averaging": 0.98}),
+        ("node-labels", {"averaging": 0.98, "weight_dropout": 0.3}),
     ],
 )
 def test_a_run_resumed_at_every_epoch_equals_an_unbroken_one(task, chosen):
@@ -303,6 +315,8 @@ def test_only_real_departures_from_the_recipe_count():
         {"pair_features": "product"},
         {"spans": 2},
         {"absolute_difference": True},
+        {"model": "dt-rnn", "weight_dropout": 0.5},
+        {"model": "cells.py:Mine", "weight_dropout": 0.5},
         {"vectors": "random", "back_off": True},
         {"model": "mean", "pooling": "root+max"},
     ],
