@@ -113,7 +113,9 @@ def find_dataset(workspace: Workspace, name: str | None = None) -> Prepared:
     if name is None and names:
         name = list(names)[-1]
     if name is None:
-        raise UserError(f"No dataset is prepared in {workspace.root}. Run: treelstm prepare sick")
+        raise UserError(
+            f"There is no dataset in the folder {workspace.root} yet. Run: treelstm prepare sick (or demo)"
+        )
     if name not in names:
         others = f" (it has {', '.join(names)})" if names else ""
         raise UserError(f"{name!r} is not prepared in {workspace.root}{others}. Run: treelstm prepare {name}")
