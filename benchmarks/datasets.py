@@ -16,13 +16,10 @@ from treelstm.corpora.store import dataset_names, find_dataset, load_dataset
 from treelstm.training.recipes import resolve
 from treelstm.training.trainer import Trainer
 
-from .inputs import dbpedia_csv, snli_lines
+from .inputs import dbpedia_folder, snli_folder
 
 WORKSPACE = Workspace.at("build/bench")
-SAMPLES = {
-    "dbpedia": (dbpedia_csv, {"train.csv": 2000, "test.csv": 100}),
-    "snli": (snli_lines, {"train.jsonl": 9000, "dev.jsonl": 100, "test.jsonl": 100}),
-}
+SAMPLES = {"dbpedia": dbpedia_folder, "snli": snli_folder}  # they would take hours to parse whole
 
 
 @cache
@@ -31,18 +28,10 @@ def dataset(name: str) -> Dataset:
         return _cut_into(dataset("dbpedia"), 1000)
     if name not in dataset_names(WORKSPACE):
         with tempfile.TemporaryDirectory() as folder:
-            treelstm.prepare(name, source=_sample(name, Path(folder)), workspace=WORKSPACE.root)
+            if name in SAMPLES:
+                SAMPLES[name](Path(folder))
+            treelstm.prepare(name, source=folder if name in SAMPLES else None, workspace=WORKSPACE.root)
     return load_dataset(find_dataset(WORKSPACE, name).folder)
-
-
-def _sample(name: str, folder: Path) -> Path | None:
-    """A part of a corpus that would take hours to parse whole."""
-    if name not in SAMPLES:
-        return None
-    write, files = SAMPLES[name]
-    for file, count in files.items():
-        write(folder / file, count)
-    return folder
 
 
 def _cut_into(data: Dataset, length: int) -> Dataset:

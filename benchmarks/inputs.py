@@ -35,15 +35,27 @@ def news_lines(folder: Path, count: int) -> None:
 
 
 def dbpedia_csv(folder: Path, count: int) -> None:
+    _write_csv(folder / "dbpedia.csv", _dbpedia_rows()[:count])
+
+
+def dbpedia_folder(folder: Path) -> None:
+    _write_csv(folder / "train.csv", _dbpedia_rows()[:2000])
+    _write_csv(folder / "test.csv", _dbpedia_rows()[-100:])
+
+
+def _dbpedia_rows() -> list[tuple[int, str, str]]:
     """In the publisher's layout, whose classes count from 1. Those of the sample count from 0."""
-    _write_csv(
-        folder / "dbpedia.csv", [(int(label) or 14, "", text) for label, text in _labelled("dbpedia")[:count]]
-    )
+    return [(int(label) or 14, "", text) for label, text in _labelled("dbpedia")]
 
 
 def snli_lines(folder: Path, count: int) -> None:
     """In their own order, in which a premise comes several times, as it does in the whole corpus."""
     _write_lines(folder / "snli.jsonl", _lines("snli")[:count])
+
+
+def snli_folder(folder: Path) -> None:
+    for split, rows in {"train": slice(9000), "dev": slice(9000, 9100), "test": slice(9100, 9200)}.items():
+        _write_lines(folder / f"{split}.jsonl", _lines("snli")[rows])
 
 
 def vector_file(folder: Path, count: int) -> None:

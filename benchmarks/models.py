@@ -63,7 +63,8 @@ def models(gpu: bool, only: str = "") -> Iterator[str]:
                 run = _trainer(name, settings, "cuda")
                 line += f" {examples / median(_seconds(run) for _ in range(ROUNDS)):,.0f} |"
         yield line
-    yield f"\nMatrix peak of one core: {median(peaks) / 1e9:.0f} GFLOP/s."
+    if peaks:
+        yield f"\nMatrix peak of one core: {median(peaks) / 1e9:.0f} GFLOP/s."
 
 
 def threads() -> Iterator[str]:

@@ -1,8 +1,7 @@
 """A vector for every word: the pretrained one if there is one, and otherwise noise that the word seeds."""
 
 import hashlib
-import re
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -40,33 +39,6 @@ def look_up(
     return vectors, found
 
 
-def backed_off(
-    words: Sequence[str],
-    vectors: NDArray[np.float32],
-    vocabulary: Container[str],
-    vectors_of: Callable[[list[str]], NDArray[np.float32]],
-) -> NDArray[np.float32]:
-    """A copy of the words' vectors, in which one that is only noise gives way to those of simpler words.
-
-    They are its lower case, or else the mean of its parts between hyphens and slashes. They must be in the
-    vocabulary, since training has no other vectors at hand.
-    """
-
-    def pretrained(word: str) -> NDArray[np.float32] | None:
-        for form in (word, word.lower()):
-            if form in vocabulary and not _is_noise(form, vector := vectors_of([form])[0]):
-                return np.asarray(vector)
-        return None
-
-    vectors = vectors.copy()
-    for row in np.flatnonzero(abs(vectors).max(1) <= np.float32(_NOISE)).tolist():
-        if _is_noise(word := words[row], vectors[row]):
-            parts = [word] if pretrained(word) is not None else re.split("[-/]", word)
-            if found := [vector for vector in map(pretrained, parts) if vector is not None]:
-                vectors[row] = np.mean(found, 0)
-    return vectors
-
-
 def unseen_word_source(
     folder: Path, manifest: Manifest, pipeline: str | None = None
 ) -> "WordVectors | Language":
@@ -82,10 +54,6 @@ def _from_pipeline(words: Sequence[str], nlp: "Language") -> WordVectors:
     known = [word for word in words if nlp.vocab.has_vector(word)]
     vectors = np.array([nlp.vocab.get_vector(word) for word in known], np.float32)
     return WordVectors(known, vectors.reshape(len(known), nlp.vocab.vectors_length))
-
-
-def _is_noise(word: str, vector: NDArray[np.float32]) -> bool:
-    return np.array_equal(vector, _noise(word, len(vector)).astype(np.float32))
 
 
 def _noise(word: str, size: int) -> NDArray[np.float64]:

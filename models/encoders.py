@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ..core.errors import UserError
 from ..core.sentences import Ints, Sentences
 from .cell import Cell, CellConfig
 from .cells.child_sum import ChildSum
@@ -120,6 +121,8 @@ class MeanEncoder(Encoder):
 
     def __init__(self, inputs: int, pooling: str = "none") -> None:
         super().__init__(inputs, "mean" if pooling == "none" else pooling)
+        if self.with_root:
+            raise UserError(f"The mean has no root, so it cannot take the pooling {pooling}.")
 
     def encode(self, vectors: Tensor, sentences: Sentences) -> Encoding:
         to_be_pooled = vectors[:0]

@@ -45,7 +45,7 @@ def compose(
 ) -> Composed:
     """`words` gives each row of the schedule its row of `vectors`, and `relations` its relation."""
     x = cell.project(vectors)
-    if not (_is_tuned(cell) and numpy_can_take(x)):
+    if not (_is_tuned(cell) and numpy_can_take(x) and cell.tuned_pass.fits(schedule)):
         return _under_autograd(cell, x, words, schedule, relations)
     weights, kinds = cell.recurrent, words[:0]
     if cell.tells_children_apart:

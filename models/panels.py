@@ -13,30 +13,31 @@ from .kernels import Floats, compiled
 WIDTH = 64  # four vectors
 SMALL_PRODUCT = 1_000_000  # OpenBLAS's limit, in multiplications
 CACHE_LINE = 64
-WORTH_THREADS = 24  # rows; a small product uses only one thread
+FEWEST_ROWS = 8  # in a small product; larger weights are not cut
+WORTH_THREADS = 24  # rows
 
 
 class Panels:
     def __init__(self, weight: Floats, rows: int, transposed: bool = False) -> None:
         """`rows` is the most that one product will have."""
-        self.whole, self.threaded = weight.T if transposed else weight, blas.is_threaded()
+        self.whole = weight.T if transposed else weight
         inputs, outputs = self.whole.shape
-        if blas.small_products_are_fast():
-            width = WIDTH if -outputs % WIDTH < WIDTH // 2 else WIDTH // 2  # pad with few columns
-            self.panels, self.step = (
-                _cut(weight, width, transposed),
-                max(1, SMALL_PRODUCT // (inputs * width)),
-            )
+        width = WIDTH if -outputs % WIDTH < WIDTH // 2 else WIDTH // 2  # pad with few columns
+        self.step = SMALL_PRODUCT // (inputs * width)  # the rows of one small product
+        if self.step >= FEWEST_ROWS and blas.small_products_are_fast():
+            self.panels = _cut(weight, width, transposed)
         else:
             self.panels, self.step = np.ascontiguousarray(self.whole)[None], rows
+        # Each step reads all the weights again, and uses only one thread.
+        self.most = min(3 * self.step, WORTH_THREADS if blas.is_threaded() else rows)
         count, _, width = self.panels.shape
-        self.result = _aligned(rows * count * width, weight).reshape(rows, -1)
-        self.by_panel = self.result.reshape(rows, count, width).transpose(1, 0, 2)
+        self.result = _aligned(self.most * count * width, weight).reshape(self.most, -1)
+        self.by_panel = self.result.reshape(self.most, count, width).transpose(1, 0, 2)
 
     def times(self, rows: Floats) -> Floats:
         """`rows @ weight`, perhaps with columns of padding after it. The next call overwrites it."""
         count = len(rows)
-        if self.threaded and count >= WORTH_THREADS:
+        if count > self.most:
             return rows @ self.whole
         # Start with the panels that were used last, which are still in the cache.
         self.panels, self.by_panel = self.panels[::-1], self.by_panel[::-1]

@@ -15,7 +15,7 @@ from ..training.catalogue import entry
 from ..training.settings import Settings
 
 WORKER_BYTES = 500_000_000  # Python, torch and a batch
-WEIGHT_COPIES = 8  # the weights, their gradients, the optimiser's state, the best so far, and a checkpoint
+WEIGHT_COPIES = 8  # the weights, their gradients, the optimiser's state, an average, the best, a checkpoint
 
 
 def weight_bytes(data: Manifest, settings: Settings) -> int:

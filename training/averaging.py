@@ -14,7 +14,8 @@ _SAMPLES = 20
 class Average:
     def __init__(self, followed: Network, decay: float) -> None:
         self.followed, self.decay = followed, decay
-        self.network = deepcopy(followed).requires_grad_(False)
+        frozen = {id(table): table for table in followed.body.buffers(recurse=False)}  # shared, not copied
+        self.network = deepcopy(followed, frozen).requires_grad_(False)
         self.interval = max(1, round(1 / (_SAMPLES * (1 - decay))))
 
     @torch.no_grad()
@@ -27,3 +28,6 @@ class Average:
         share = (1 - self.decay**since_last) / (1 - self.decay**in_all)
         for mean, weight in zip(self.network.parameters(), self.followed.parameters(), strict=True):
             mean.lerp_(weight, share)
+        own, theirs = (network.body.encoder.buffers() for network in (self.network, self.followed))
+        for copy, buffer in zip(own, theirs, strict=True):  # a user's cell may keep running statistics
+            copy.copy_(buffer)

@@ -28,14 +28,17 @@ def choose_device(asked: str, worker: int = 0) -> str:
 
 
 @contextmanager
-def computing(threads: int) -> Iterator[None]:
-    """Set the process up for a run, and leave it as it was found."""
+def computing(threads: int, in_torch: bool = False) -> Iterator[None]:
+    """Set the process up for a run, and leave it as it was found.
+
+    The threads go to NumPy, which does the built-in cells' products, or else to torch: see `blas.one_pool`.
+    """
     # glibc returns big blocks to the system until it has seen a bigger one freed, and every batch would
     # then fault its pages in again. Elsewhere this does nothing.
     np.empty(30 << 20, np.uint8)
     with _process, torch.random.fork_rng(devices=[]), blas.limited_to(threads):
         before = torch.get_num_threads()
-        torch.set_num_threads(1)  # the threads go to the products, which are nearly all NumPy's
+        torch.set_num_threads(threads if in_torch else 1)
         torch.set_flush_denormal(True)  # L2 drives idle weights into a range where arithmetic crawls
         try:
             yield

@@ -101,7 +101,8 @@ class SentenceEncoder(nn.Module):
             for name, U in weights
             if name.endswith(RECURRENT_WEIGHTS)
         }
-        return torch.func.functional_call(self.encoder, dropped, inputs)
+        encoding: Encoding = torch.func.functional_call(self.encoder, dropped, inputs)
+        return encoding
 
 
 class Network(nn.Module):

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +12,6 @@ from torch import Tensor, nn
 from ..core.errors import UserError
 from ..core.progress import log
 from ..core.records import read_arrays
-from ..corpora.vectors import backed_off
 from ..models.cell import Cell
 from ..models.encoder import Encoder
 from ..models.encoders import TreeEncoder
@@ -53,13 +51,8 @@ class Predictor:
         self.reader = Reader(saved, trees, pipeline)
 
     def word_vectors(self, member: Member, words: Sequence[str]) -> Tensor:
-        settings, tuned, rows = member.run.configuration.settings, member.tuned_vectors, self.reader.rows
-        plain = partial(self.reader.vectors, tuned=tuned, pretrained=settings.vectors != "random")
-        vectors = plain(words)
-        if settings.back_off:  # a tuned table did so before training
-            places = [place for place, word in enumerate(words) if tuned is None or word not in rows]
-            vectors[places] = backed_off([words[place] for place in places], vectors[places], rows, plain)
-        return torch.from_numpy(vectors)
+        pretrained = member.run.configuration.settings.vectors != "random"
+        return torch.from_numpy(self.reader.vectors(words, member.tuned_vectors, pretrained))
 
     def encode(self, batch: Batch) -> list[Tensor]:
         """Each member's sentence vectors: (sentences, size)."""

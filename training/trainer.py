@@ -12,7 +12,6 @@ from torch.optim import SGD, Adagrad, Adam, Optimizer, SparseAdam
 from ..core.errors import UserError
 from ..core.sentences import Ints
 from ..corpora.dataset import Dataset
-from ..corpora.vectors import backed_off
 from ..models.cell import Cell
 from .averaging import Average
 from .metrics import Scores, score
@@ -40,9 +39,7 @@ class Trainer:
         self.dataset, self.settings, self.seed = dataset, settings, seed
         self.task = task_of(dataset, settings)
         self._reseed(epoch=0)
-        body = SentenceEncoder(
-            settings, _starting_vectors(dataset, settings), dataset.manifest.relations, cell
-        )
+        body = SentenceEncoder(settings, torch.from_numpy(dataset.vectors), dataset.manifest.relations, cell)
         self.network = Network(body, self.task.head(body.encoder.size)).to(device)
         self.average = Average(self.network, settings.averaging) if settings.averaging else None
         self.scored = self.average.network if self.average else self.network  # whose weights are kept
@@ -108,14 +105,6 @@ class Trainer:
 
 def batches(items: Ints, size: int) -> Iterator[Ints]:
     return (items[start : start + size] for start in range(0, len(items), size))
-
-
-def _starting_vectors(dataset: Dataset, settings: Settings) -> Tensor:
-    words, table = dataset.vocabulary, dataset.vectors
-    if settings.back_off:
-        rows = {word: row for row, word in enumerate(words)}
-        table = backed_off(words, table, rows, lambda some: dataset.vectors[[rows[word] for word in some]])
-    return torch.from_numpy(table)
 
 
 def _optimizers(network: Network, settings: Settings) -> list[Optimizer]:

@@ -28,7 +28,7 @@ def work(job: Job, data: Path | Dataset, worker: int, on_epoch: OnEpoch | None) 
     dataset = _load_once(data.resolve()) if isinstance(data, Path) else data
     settings = job.configuration.settings
     device = choose_device(job.device, worker)
-    with computing(job.threads):
+    with computing(job.threads, in_torch=job.cell is not None):
         trainer = Trainer(dataset, settings, job.seed, device, job.cell.load() if job.cell else None)
         if job.checkpoint is not None:
             _restore(trainer, safetensors.numpy.load(job.checkpoint))

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ...core.errors import UserError
 from ...core.sentences import Ints
 from ..cell import CellConfig, Children, State
 from ..engine import TunedCell
@@ -67,4 +68,6 @@ class SDTRNN(DTRNN):
         return self.config.relations + 1
 
     def kinds_of(self, positions: Ints | None, relations: Ints | None) -> Ints:
-        return np.asarray(relations)
+        if relations is None:
+            raise UserError("sdt-rnn needs dependency relations, and not every tree has them.")
+        return relations

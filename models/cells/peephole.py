@@ -11,7 +11,6 @@ from .equations import forget_gate, memory, output
 
 
 class Peephole(TunedCell):
-    trees = "chain"
     tuned_pass = PeepholePass
 
     def __init__(self, config: CellConfig) -> None:

@@ -4,6 +4,7 @@ import numpy as np
 
 from ...core.sentences import Ints
 from ..kernels import Floats, add_rows, compiled
+from ..schedule import Schedule
 from .shared import (
     TunedPass,
     add,
@@ -20,6 +21,10 @@ from .shared import (
 
 class PeepholePass(TunedPass):
     """The gates are u, i, (o), f, and the peepholes those of i, (o), f."""
+
+    @staticmethod
+    def fits(schedule: Schedule) -> bool:
+        return len(schedule.children) == len(schedule.nodes) - schedule.bounds[0][1]
 
     def forward(self) -> None:
         h, c, U, peepholes = self.h, self.c, self.panels(self.weights[0]), self.weights[1]

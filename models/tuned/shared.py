@@ -33,6 +33,11 @@ class TunedPass:
     def __post_init__(self) -> None:
         self.h, self.c, self.tanh_c = (self.new(len(self.words), self.config.hidden) for _ in range(3))
 
+    @staticmethod
+    def fits(schedule: Schedule) -> bool:
+        """Whether it can run these trees. The compiled loops check no bounds."""
+        return True
+
     def new(self, *shape: int) -> Floats:
         return np.empty(shape, self.x.dtype)
 

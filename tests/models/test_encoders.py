@@ -15,6 +15,7 @@ from treelstm.core.sentences import Sentences
 from treelstm.core.trees import Tree
 from treelstm.models import blas, engine, ops, panels, pooling
 from treelstm.models.cells.child_sum import ChildSum
+from treelstm.models.cells.peephole import Peephole
 from treelstm.models.forest import STRUCTURES
 from treelstm.training.catalogue import MODELS
 from treelstm.training.network import make_encoder
@@ -265,6 +266,22 @@ def test_numpys_threads_rest_while_torch_has_its_own(torchs, expected, monkeypat
             pytest.skip("this BLAS has no threads to set")
         encoder(vectors, flat([chain_of(3)])).sentences.sum().backward()
         assert seen == expected and blas.is_threaded()
+
+
+def test_the_peephole_cell_runs_on_trees_too():
+    encoder, vectors = build(Peephole)
+    batch = flat([Tree.from_heads("abca", [3, 3, 3, -1]), chain_of(3)])
+    with torch_only():
+        plain = encoder(vectors, batch).states()
+    assert_close(encoder(vectors, batch).states(), plain)
+
+
+def test_what_an_encoder_cannot_do_is_named():
+    encoder, vectors = build("sdt-rnn")
+    with pytest.raises(UserError, match="needs dependency relations"):
+        encoder(vectors[:2], [Tree.from_heads("ab", [1, -1])])
+    with pytest.raises(UserError, match="no root"):
+        build("mean", pooling="root+max")
 
 
 def test_a_subclass_of_a_tuned_cell_runs_its_own_equations():

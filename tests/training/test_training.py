@@ -15,6 +15,7 @@ from treelstm.core.errors import UserError
 from treelstm.core.sentences import UNLABELLED, Sentences
 from treelstm.core.trees import Tree
 from treelstm.corpora.dataset import SPLITS, Dataset, Manifest, Split
+from treelstm.models.cells.child_sum import ChildSum
 from treelstm.training import metrics, stopping, trainer
 from treelstm.training.catalogue import MODELS
 from treelstm.training.devices import computing
@@ -202,6 +203,22 @@ def test_the_kept_weights_are_a_moving_average_that_leaves_training_alone(decay,
     assert_close(parameters_to_vector(averaged.scored.parameters()), expected)
 
 
+def test_the_average_takes_over_a_cells_running_statistics():
+    class Normed(ChildSum):
+        def __init__(self, config):
+            super().__init__(config)
+            self.norm = torch.nn.BatchNorm1d(config.inputs)
+
+        def project(self, vectors):
+            return super().project(self.norm(vectors))
+
+    data = tiny("relatedness")
+    run = Trainer(data, resolve(data.manifest, {"hidden": 4, "averaging": 0.9}), seed=0, cell=Normed)
+    run.run_epoch()
+    kept = run.best_weights["body.encoder.cell.norm.running_mean"]
+    assert kept.any() and torch.equal(kept, run.network.body.encoder.cell.norm.running_mean)
+
+
 @pytest.mark.parametrize("model", [name for name, kind in MODELS.items() if kind.gated])
 def test_weight_dropout_drops_the_recurrent_weights_and_only_in_training(model):
     data = tiny("classification")
@@ -317,7 +334,6 @@ def test_only_real_departures_from_the_recipe_count():
         {"absolute_difference": True},
         {"model": "dt-rnn", "weight_dropout": 0.5},
         {"model": "cells.py:Mine", "weight_dropout": 0.5},
-        {"vectors": "random", "back_off": True},
         {"model": "mean", "pooling": "root+max"},
     ],
 )

@@ -64,33 +64,6 @@ def test_tuned_vectors_are_used_and_random_ones_meet_no_pretrained_one(lab):
     assert abs(lab.model("moods", model="mean", vectors="random").embed(["superb"])).max() <= 0.05
 
 
-@pytest.mark.parametrize("vectors", ["fixed", "tuned"])
-def test_a_word_with_no_vector_backs_off_alike_in_training_and_after(lab, tmp_path, vectors):
-    words = ["good", "film", "Good", "good-film", "GOOD/zzz", "zzz", "zzz-yyy", "yyy"]
-    (tmp_path / "all.tsv").write_text(
-        "text\tlabel\n" + "".join(f"{w}\t{n % 2}\n" for n, w in enumerate(words))
-    )
-    files = dict.fromkeys(["train", "dev", "test"], tmp_path / "all.tsv") | {"workspace": tmp_path / "own"}
-    treelstm.prepare(
-        "odd",
-        task="classification",
-        pretokenized=True,
-        vectors=lab.root / "vectors.txt",
-        pipeline="blank:en",
-        **files,
-    )
-    settings = {"model": "mean", "epochs": 1, "back_off": True, "vectors": vectors}
-    model = treelstm.load(
-        treelstm.train("odd", settings, workspace=tmp_path / "own"), workspace=tmp_path / "own"
-    )
-    good, film, capital, joined, half, unknown, both_unknown, _, unseen = model.embed([*words, "Film-Good"])
-    close = {"abs": 0.01 if vectors == "tuned" else 1e-6}
-    assert capital == pytest.approx(good, **close) and half == pytest.approx(good, **close)
-    assert joined == pytest.approx((good + film) / 2, **close) and unseen == pytest.approx(joined, **close)
-    assert abs(unknown).max() < 0.06 and both_unknown != pytest.approx(unknown, abs=0.01)
-    assert model.evaluate() == model.runs[0].test
-
-
 def test_an_ensemble_averages_its_members(lab, cli):
     models = [lab.model("demo", seed, model="lstm", hidden=9) for seed in (0, 1)]
     pair, ids = ("a dog is chasing a cat", "a cat is helping"), [model.runs[0].id for model in models]
