@@ -1,4 +1,4 @@
-"""The papers' training recipes, and how a user's choices are completed from them."""
+"""The training recipes, and how a user's choices are completed from them."""
 
 from collections.abc import Callable, Mapping
 from math import ceil
@@ -77,9 +77,29 @@ def shi2018(data: Manifest, model: Entry, chosen: Mapping[str, Any]) -> Values:
     }
 
 
+def tuned(data: Manifest, model: Entry, chosen: Mapping[str, Any]) -> Values:
+    """`tai2015` with what did best on the dev splits: SICK's for relatedness, and SST's for the rest."""
+    if data.task == "relatedness":
+        changes: Values = {
+            "output_gate": True,
+            "pooling": "none" if model.family == "mean" else "root+max",
+            "head_hidden": 200,
+            "dropout": 0.25,
+            "weight_dropout": 0.7,
+            "l2": 5e-5,
+            "lr": 0.04,
+            "averaging": 0.995,
+            "epochs": 14,
+        }
+    else:
+        changes = {"vector_lr": 0.2, "word_dropout": 0.3, "lr": 0.025, "averaging": 0.998, "epochs": 16}
+    return tai2015(data, model, chosen) | changes
+
+
 RECIPES: dict[str, Callable[[Manifest, Entry, Mapping[str, Any]], Values]] = {
     "tai2015": tai2015,
     "shi2018": shi2018,
+    "tuned": tuned,
 }
 
 
@@ -159,7 +179,6 @@ def _unread(data: Manifest, settings: Settings) -> dict[str, str]:
         ("absolute_difference", data.task != "pair-classification", for_task),
         ("head_hidden", data.task == "generation", for_task),
         ("spans", not _draws_spans(data, model), f"{for_model} on this dataset"),
-        ("back_off", settings.vectors == "random", "with vectors=random"),
         ("vector_lr vector_optimizer", settings.vectors == "fixed", "with vectors=fixed"),
     ]
     return {name: reason for names, applies, reason in rules if applies for name in names.split()}

@@ -20,7 +20,9 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     """
 
     model: str = Field(description="The encoder, or FILE.py:CLASS for your own cell")
-    recipe: Literal["tai2015", "shi2018"] = Field(description="Where the other settings' defaults come from")
+    recipe: Literal["tai2015", "shi2018", "tuned"] = Field(
+        description="Where the other settings' defaults come from"
+    )
 
     hidden: int = Field(ge=1, le=4096, description="Size of a node's state")
     output_gate: bool = Field(description="Without it, h = tanh(c)")
@@ -46,9 +48,6 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
 
     vectors: Literal["tuned", "fixed", "random"] = Field(
         description="Word vectors: pretrained and tuned, pretrained and frozen, or random and tuned"
-    )
-    back_off: bool = Field(
-        False, description="A word with no vector takes that of its lower case, or of its hyphenated parts"
     )
     vector_optimizer: Literal["sgd", "adam"] = Field(description="Optimiser of the word vectors")
     vector_lr: Number = Field(gt=0, description="Learning rate of the word vectors")
