@@ -132,6 +132,14 @@ def test_the_papers_parameter_counts(models, on_sick, on_sst):
             assert (run.settings.hidden, count) == expected
 
 
+@pytest.mark.parametrize("task", TASKS)
+def test_the_tuned_recipe_serves_every_model(task):
+    data = tiny(task, examples=6)
+    for model in MODELS:
+        run = make(data, model=model, recipe="tuned", **({} if model == "mean" else {"hidden": 4}))
+        assert run.settings.averaging and np.isfinite(run.train_pass())
+
+
 def test_the_relatedness_loss_is_the_divergence_averaged_over_scores_too():
     data = tiny("relatedness")
     run = make(data)
