@@ -80,8 +80,8 @@ CASES = [
 
 
 def growth() -> Iterator[str]:
-    yield "| Work | Sizes | From | Seconds | Growth | Rate past start-up | Largest process, MB |"
-    yield "|---|---|---|--:|--:|--:|--:|"
+    yield "| Work | Sizes | From | Seconds | Growth | Largest process, MB |"
+    yield "|---|---|---|--:|--:|--:|"
     with tempfile.TemporaryDirectory() as name:
         base = Path(name)
         _set_up(base)
@@ -89,7 +89,7 @@ def growth() -> Iterator[str]:
             ("`--help`", of_command(base, "--help")),
             ("`import treelstm`", of_python(base, "")),
         ]:
-            yield f"| Start-up | | {way} | {cost.seconds:.2f} | | | {cost.megabytes:,.0f} |"
+            yield f"| Start-up | | {way} | {cost.seconds:.2f} | | {cost.megabytes:,.0f} |"
         for case in CASES:
             small, large = (_costs(case, size, base) for size in (case.size, 10 * case.size))
             for way in small:
@@ -116,10 +116,8 @@ def _costs(case: Case, size: int, base: Path) -> dict[str, Cost]:
 
 
 def _row(case: Case, way: str, small: Cost, large: Cost) -> str:
-    further = large.seconds - small.seconds
-    rate = f"{float(f'{9 * case.size / further:.2g}'):,.10g} {case.unit}/s" if further > 0 else ""
     return (
         f"| {case.work} | {case.size:,}, {10 * case.size:,} {case.unit} | {way} "
-        f"| {small.seconds:.1f}, {large.seconds:.1f} | {large.seconds / small.seconds:.1f}× | {rate} "
+        f"| {small.seconds:.1f}, {large.seconds:.1f} | {large.seconds / small.seconds:.1f}× "
         f"| {small.megabytes:,.0f}, {large.megabytes:,.0f} |"
     )
