@@ -1,13 +1,15 @@
 """Publishers' files: fetched once, checked against a sha256, and kept in a cache."""
 
 import os
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import pooch
 import requests
+from platformdirs import user_cache_dir
 
+from ...core import atomic
 from ...core.digests import sha256
 from ...core.errors import UserError
 from ...core.progress import log, progress
@@ -15,6 +17,7 @@ from ...core.progress import log, progress
 GITHUB = "https://raw.githubusercontent.com"
 
 _TIMEOUT_SECONDS = 20
+_RETRY_SECONDS = (1, 2)
 
 
 @dataclass(frozen=True)
@@ -27,8 +30,16 @@ class Mirror:
         return self.url.rpartition("/")[2]
 
 
+class _Failed(Exception):
+    """This mirror does not give the file."""
+
+
+class _Dropped(_Failed):
+    """Another attempt may go better."""
+
+
 def cache_folder(source: str) -> Path:
-    return Path(os.environ.get("TREELSTM_DATA") or pooch.os_cache("treelstm")).expanduser() / source
+    return Path(os.environ.get("TREELSTM_DATA") or user_cache_dir("treelstm")).expanduser() / source
 
 
 def fetch(source: str, mirrors: Sequence[Mirror]) -> Path:
@@ -43,25 +54,38 @@ def fetch(source: str, mirrors: Sequence[Mirror]) -> Path:
                 )
             return path
     failures = []
-    pooch.get_logger().setLevel("WARNING")
     for mirror in mirrors:
         log.info(f"Downloading {mirror.url}")
         try:
-            return Path(pooch.retrieve(mirror.url, mirror.sha256, mirror.name, folder, downloader=_download))
-        except requests.HTTPError as error:
+            return _download_patiently(mirror, folder / mirror.name)
+        except _Failed as error:
             failures.append(f"{mirror.url} ({error})")
-        except requests.RequestException:
-            failures.append(f"{mirror.url} (no answer, or cut short)")
-        except ValueError:
-            failures.append(f"{mirror.url} (wrong checksum)")
     raise UserError(f"Could not download {' or '.join(failures)}.\nGet the file and put it in {folder}")
 
 
-def _download(url: str, scratch: str, _cache: object) -> None:
-    with requests.get(url, stream=True, timeout=_TIMEOUT_SECONDS) as response:
-        if not response.ok:
-            raise requests.HTTPError(f"status {response.status_code}")
-        size = int(response.headers.get("Content-Length", 0)) or None
-        with progress("Downloading", size) as advance, Path(scratch).open("wb") as file:
-            for piece in response.iter_content(1 << 16):
-                advance(file.write(piece))
+def _download_patiently(mirror: Mirror, path: Path) -> Path:
+    for seconds in _RETRY_SECONDS:
+        try:
+            return _download(mirror, path)
+        except _Dropped as error:
+            log.info(f"The download failed ({error}). Trying again.")
+            time.sleep(seconds)
+    return _download(mirror, path)
+
+
+def _download(mirror: Mirror, path: Path) -> Path:
+    with atomic.new_file(path) as scratch:
+        try:
+            with requests.get(mirror.url, stream=True, timeout=_TIMEOUT_SECONDS) as response:
+                if not response.ok:
+                    failure = _Dropped if response.status_code >= 500 else _Failed
+                    raise failure(f"status {response.status_code}")
+                size = int(response.headers.get("Content-Length", 0)) or None
+                with progress("Downloading", size) as advance, scratch.open("wb") as file:
+                    for piece in response.iter_content(1 << 16):
+                        advance(file.write(piece))
+        except requests.RequestException as error:
+            raise _Dropped("no answer, or cut short") from error
+        if sha256(scratch) != mirror.sha256:
+            raise _Failed("wrong checksum")
+    return path
