@@ -9,6 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...core.collecting import long_lived
 from ...core.errors import UserError
 from ...core.progress import log, progress
 from ...store.dataset import PipelineId
@@ -33,6 +34,7 @@ _UNUSED = [
 
 
 @lru_cache(maxsize=4)
+@long_lived()
 def load_pipeline(name: str) -> "Language":
     """A pipeline by package name, by folder, or as `blank:de`. A missing one of spaCy's own is installed."""
     import spacy
@@ -41,10 +43,30 @@ def load_pipeline(name: str) -> "Language":
     if not (name.startswith(_BLANK) or spacy.util.is_package(name) or (folder / "config.cfg").is_file()):
         _install(name)
     try:
-        return spacy.load(folder if (folder / "config.cfg").is_file() else name, exclude=_UNUSED)
+        if (folder / "config.cfg").is_file():
+            return spacy.load(folder, exclude=_UNUSED)
+        return _load_lightly(name) if _PUBLISHED.fullmatch(name) else spacy.load(name, exclude=_UNUSED)
     except (OSError, ImportError, ValueError, AttributeError, TypeError) as error:
         reason = str(error).strip().partition("\n")[0]
         raise UserError(f"spaCy cannot load the pipeline {name!r}: {reason}") from error
+
+
+def _load_lightly(name: str) -> "Language":
+    """One of spaCy's own, without its list of all words and with its vectors left on disk.
+
+    Those two are most of its time and memory. Another maker's components might need them whole.
+    """
+    import spacy
+
+    from .disk_vectors import DiskVectors
+
+    nlp = spacy.load(name, exclude=[*_UNUSED, "strings", "vectors"])
+    assert nlp.path is not None
+    if DiskVectors.can_read(nlp.path / "vocab"):
+        nlp.vocab.vectors = DiskVectors(nlp.path / "vocab", nlp.vocab.vectors.name)
+    else:
+        nlp.vocab.vectors.from_disk(nlp.path / "vocab", exclude=["strings"])
+    return nlp
 
 
 def forgetting_rare_words(name: str) -> AbstractContextManager[object]:
