@@ -6,6 +6,8 @@ Each name is imported when it is first used, so `import treelstm` costs nothing 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from .core.collecting import long_lived
+
 if TYPE_CHECKING:
     from .core.errors import UserError as UserError
     from .core.trees import Tree as Tree
@@ -52,7 +54,9 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> Any:
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+        with long_lived():
+            globals()[name] = getattr(import_module(f".{_HOMES[name]}", __name__), name)
+        return globals()[name]
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *_HOMES})

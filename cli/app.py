@@ -1,5 +1,7 @@
 """The `treelstm` command, and the one place where an error becomes a message."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Callable
@@ -78,6 +80,7 @@ def _start(
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # Python would search all of torch and spaCy for garbage as it ends.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows would get an encoding with no ρ or √
     try:

@@ -24,11 +24,11 @@ def explain(
     """
     if output:
         check_suffix(output, ".svg")
+    model = using.load(run)
     from ....corpora.corpus import at
     from ....inference.drawing import draw
     from ....inference.explanation import side_by_side
 
-    model = using.load(run)
     explanations = []
     for number, example in enumerate(inputs.examples(model, texts, model.texts), 1):
         with at(f"Input {number:,}"):

@@ -48,7 +48,8 @@ class ModelOptions:
     workspace: WorkspaceOption = None
 
     def load(self, run: str) -> "Model":
-        from ....loading import load
+        """Call this before importing from `inference`, as it imports torch faster: see `long_lived`."""
+        from .... import load
 
         return load(
             run,

@@ -24,9 +24,9 @@ def predict(
     using: ModelOptions,
 ) -> None:
     """Print a prediction for each text or pair, one a line."""
+    model = using.load(run)
     from ....inference.drawing import shown_prediction
 
-    model = using.load(run)
     examples = inputs.examples(model, texts, model.texts)
     seen = answered = False
     for answer in model.stream(examples, 1 if inputs.is_typed(texts) else batch_size):
