@@ -1,13 +1,18 @@
-# Every target sets up what it needs in .venv, given only Python 3.11 or newer.
+# Every target sets up what it needs in .venv, given only a Python that setup.cfg lists.
+# `demo` and `sick` take the newest packages that suit the machine. The others take those of constraints.txt.
 PYTHON ?= python3
 BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PY := .venv/$(BIN)/python
 TREELSTM := $(PY) -m treelstm
 PEERS := .venv/peers
+RELEASED := .venv/released
+RELEASED_COMMIT := 8f7272b
+EXTRAS := dev,cluster,code,transformers,tsne
 PIPELINE := en_core_web_lg
 CONDA = $(shell command -v micromamba || command -v mamba || command -v conda)
 
 .PHONY: demo sick test mutation lint bench setup pipeline
+.NOTPARALLEL:
 
 demo: .venv/installed
 	$(TREELSTM) prepare demo
@@ -36,8 +41,9 @@ lint: .venv/developing
 	PYTHONPATH=build/typed .venv/$(BIN)/lint-imports --no-cache
 
 # These two variables would hold OpenBLAS to an older, slower kernel than the one that users get.
-bench: pipeline $(PEERS)/installed
-	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(PY) -m benchmarks --peer-python $(PEERS)/$(BIN)/python $(ARGS)
+bench: setup $(PEERS)/installed $(RELEASED)/installed
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(PY) -m benchmarks \
+	  --peer-python $(PEERS)/$(BIN)/python --released $(RELEASED) $(ARGS)
 
 setup: .venv/developing pipeline
 
@@ -51,16 +57,30 @@ pipeline: .venv/installed
 	    "$$($(PY) -c "import sysconfig; print(sysconfig.get_path('purelib'))")" \; ; } \
 	|| { echo "Could not fetch $(PIPELINE); see .venv/pipeline.log. With conda on the PATH, make tries conda-forge too."; exit 1; }
 
-.venv/installed: setup.cfg constraints.txt
-	$(PYTHON) -m venv .venv
-	$(PY) -m pip install --quiet -c constraints.txt -e .
+# A .venv whose first install failed is made anew, since the retry may name another Python.
+define install
+@test ! -e .venv/unfinished || rm -rf .venv
+@test -d .venv || { $(PYTHON) .ci/check_python.py && mkdir .venv && touch .venv/unfinished && $(PYTHON) -m venv .venv; }
+$(PY) -m pip install --quiet --prefer-binary $(1)
+@rm -f .venv/unfinished
+endef
+
+.venv/installed: setup.cfg
+	$(call install,-e .)
 	touch $@
 
-.venv/developing: .venv/installed
-	$(PY) -m pip install --quiet -c constraints.txt -e ".[dev,cluster,code,transformers,tsne]"
-	touch $@
+.venv/developing: setup.cfg constraints.txt
+	$(call install,-c constraints.txt -e ".[$(EXTRAS)]")
+	touch $@ .venv/installed
 
-$(PEERS)/installed: benchmarks/peers/requirements.txt | .venv/installed
-	$(PYTHON) -m venv $(PEERS)
+$(PEERS)/installed: benchmarks/peers/requirements.txt | .venv/developing
+	$(PYTHON) -m venv --clear $(PEERS)
 	$(PEERS)/$(BIN)/python -m pip install --quiet -r $<
+	touch $@
+
+# Release 0.2.0, which runs on the packages of .venv.
+$(RELEASED)/installed: | .venv/developing
+	rm -rf $(RELEASED)
+	git archive --output $(RELEASED).tar $(RELEASED_COMMIT)
+	$(PY) -m pip install --quiet --no-deps --target $(RELEASED) $(RELEASED).tar
 	touch $@
