@@ -7,6 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from distributed import Client, WorkerPlugin, get_worker
+from distributed.comm import get_address_host
 
 from ..core.errors import UserError
 from ..core.progress import log
@@ -26,14 +27,16 @@ class _Holder(WorkerPlugin):
         self.dataset = dataset
 
 
-def _advance_there(job: Job, holder: str, release: str) -> Outcome:
+def _advance_there(job: Job, holder: str, release: str, addresses: list[str]) -> Outcome:
     worker = get_worker()
     if release != RELEASE:  # this worker joined after the releases were last checked
         return job.failure(f"The worker {worker.address} has treelstm {RELEASE}, not {release}.")
     plugin = worker.plugins[holder]
     assert isinstance(plugin, _Holder)
-    number = str(worker.name).rpartition("-")[2]  # `dask worker --name gpu --nworkers 4` makes gpu-0 to gpu-3
-    return advance(job, plugin.dataset, int(number) if number.isdigit() else 0)
+    # A worker's place among those of its machine chooses its GPU.
+    host = get_address_host(worker.address)
+    place = sum(other < worker.address and get_address_host(other) == host for other in addresses)
+    return advance(job, plugin.dataset, place)
 
 
 class Cluster(Workers):
@@ -75,7 +78,9 @@ class Cluster(Workers):
         if dataset not in self.holders:
             self.holders[dataset] = f"treelstm-{uuid.uuid4().hex}"
             self.client.register_plugin(_Holder(load_dataset(dataset)), self.holders[dataset])
-        future: Future[Outcome] = self.executor.submit(_advance_there, job, self.holders[dataset], RELEASE)
+        future: Future[Outcome] = self.executor.submit(
+            _advance_there, job, self.holders[dataset], RELEASE, list(self.client.nthreads())
+        )
         return future
 
     def close(self) -> None:

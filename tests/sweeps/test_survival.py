@@ -6,12 +6,13 @@ import random
 import signal
 import subprocess
 import sys
+import threading
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 
 import psutil
 import pytest
-from distributed import Client
+from distributed import Client, LocalCluster
 from threadpoolctl import threadpool_info
 
 import treelstm
@@ -92,10 +93,11 @@ def workers_of(coordinator):
     return [child for child in coordinator.children() if "LokyProcess" in " ".join(child.cmdline())]
 
 
-@pytest.mark.parametrize(
-    "how",
-    ["kill", pytest.param("ctrl-c", marks=pytest.mark.skipif(os.name == "nt", reason="no process groups"))],
-)
+finds_workers = pytest.mark.skipif(os.name == "nt", reason="Windows has no process groups or named workers")
+
+
+@finds_workers
+@pytest.mark.parametrize("how", ["kill", "ctrl-c"])
 def test_a_stopped_sweep_leaves_no_worker_and_resumes(how, start_sweep, workspace, scores, undisturbed):
     coordinator = start_sweep("--jobs", 2)
     wait_for_a_random_moment(workspace, random.Random(how))
@@ -112,6 +114,7 @@ def test_a_stopped_sweep_leaves_no_worker_and_resumes(how, start_sweep, workspac
     assert before.items() <= finished(workspace).items()
 
 
+@finds_workers
 def test_a_killed_worker_is_replaced(start_sweep, workspace, scores, undisturbed):
     coordinator = start_sweep("--jobs", 2)
     wait_for_a_random_moment(workspace, random.Random(1))
@@ -178,10 +181,29 @@ def test_a_worker_computes_on_one_thread():
     def threads():
         import torch
 
-        return {torch.get_num_threads(), *(pool["num_threads"] for pool in threadpool_info())}
+        accelerate = int(os.environ["VECLIB_MAXIMUM_THREADS"])  # macOS's BLAS, which threadpoolctl cannot see
+        return {torch.get_num_threads(), accelerate, *(pool["num_threads"] for pool in threadpool_info())}
 
     with workers._new_process() as process:
         assert process.submit(threads).result() == {1}
+
+
+def test_the_workers_of_one_machine_get_different_numbers_and_so_different_gpus(workspace, monkeypatch):
+    all_busy = threading.Barrier(3, timeout=120)
+
+    def number(job, dataset, worker):
+        all_busy.wait()
+        return worker
+
+    monkeypatch.setattr(cluster, "advance", number)
+    local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None, "processes": False}
+    with LocalCluster(n_workers=0, threads_per_worker=1, **local) as nodes:
+        nodes.worker_spec |= dict.fromkeys("abc", nodes.new_spec)  # names that hold no number
+        nodes.scale(3)
+        nodes.wait_for_workers(3)
+        with closing(cluster.Cluster(nodes.scheduler_address)) as three:
+            futures = [three.submit(None, next(workspace.glob("datasets/*")), None) for _ in range(3)]
+            assert sorted(future.result() for future in futures) == [0, 1, 2]
 
 
 def test_a_cluster_survives_a_killed_worker_and_refuses_another_release(
