@@ -4,13 +4,13 @@ import os
 import shutil
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 SCRATCH_PREFIX = ".treelstm-"
 
-# On Windows a rename fails for as long as a virus scanner or an indexer has the file open.
+# On Windows a file cannot be renamed or removed while a virus scanner or an indexer has it open.
 _RETRY_SECONDS = (0.01, 0.05, 0.2, 0.5, 1, 2)
 
 
@@ -86,19 +86,20 @@ def _scratch_beside(path: Path) -> Iterator[Path]:
 
 
 def _rename(source: Path, target: Path) -> None:
-    for seconds in _RETRY_SECONDS:
-        with suppress(PermissionError):
-            source.replace(target)
-            return
-        time.sleep(seconds)
-    source.replace(target)
+    _patiently(lambda: source.replace(target))
 
 
 def _remove(path: Path) -> None:
-    if path.is_dir():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)
+    _patiently(lambda: shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True))
+
+
+def _patiently(step: Callable[[], object]) -> None:
+    for seconds in _RETRY_SECONDS:
+        with suppress(PermissionError):
+            step()
+            return
+        time.sleep(seconds)
+    step()
 
 
 def _sync(path: Path) -> None:

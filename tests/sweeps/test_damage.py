@@ -182,17 +182,20 @@ def test_a_failed_write_names_its_path_and_cause(cli, workspace, monkeypatch):
     assert line.endswith(": No space left on device.")
 
 
-def test_a_rename_is_tried_again_while_another_program_holds_the_file(tmp_path, monkeypatch):
-    replace, refusals = Path.replace, [PermissionError(13, "Access is denied")] * 2
+@pytest.mark.parametrize("step", ["replace", "unlink"])
+def test_a_step_is_tried_again_while_another_program_holds_the_file(step, tmp_path, monkeypatch):
+    original, refusals = getattr(Path, step), [PermissionError(13, "Access is denied")] * 2
 
-    def held(source, target):
-        if refusals:
+    def held(path, *arguments, **named):
+        if refusals and path.exists():
             raise refusals.pop()
-        return replace(source, target)
+        return original(path, *arguments, **named)
 
-    monkeypatch.setattr(Path, "replace", held)
-    atomic.write_file(tmp_path / "file", b"whole")
-    assert (tmp_path / "file").read_bytes() == b"whole" and not refusals
+    monkeypatch.setattr(Path, step, held)
+    atomic.write_file(file := tmp_path / "new/file", b"whole")
+    assert file.read_bytes() == b"whole"
+    atomic.delete(file)
+    assert not any(file.parent.iterdir()) and not refusals
 
 
 def test_a_damaged_database_is_named_and_can_be_deleted(cli, workspace):
