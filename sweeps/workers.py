@@ -5,11 +5,13 @@ import signal
 import threading
 import time
 from concurrent.futures import Future
+from functools import lru_cache
 from pathlib import Path
 
 import loky
 import psutil
 
+from ..store.prepared import load_dataset
 from ..training.call import advance
 from ..training.jobs import Job, OnEpoch, Outcome
 
@@ -21,16 +23,20 @@ _ONE_THREAD = dict.fromkeys(
 class Workers:
     """One worker: this process. A job whose worker dies ends in an exception, and is then submitted again."""
 
+    def __init__(self) -> None:
+        # A dataset's files stay open only as long as this object lives.
+        self._load = lru_cache(maxsize=1)(load_dataset)
+
     def capacity(self) -> int:
         return 1
 
     def submit(self, job: Job, dataset: Path, on_epoch: OnEpoch) -> Future[Outcome]:
         future: Future[Outcome] = Future()
-        future.set_result(advance(job, dataset, on_epoch=on_epoch))
+        future.set_result(advance(job, self._load(dataset), on_epoch=on_epoch))
         return future
 
     def close(self) -> None:
-        pass
+        self._load.cache_clear()
 
 
 class Processes(Workers):
