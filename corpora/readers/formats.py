@@ -3,7 +3,6 @@
 import io
 import re
 import warnings
-import zipfile
 from collections.abc import Iterator
 from typing import Any, Literal
 
@@ -144,14 +143,19 @@ def _read_workbook(file: File, sheet: str | None) -> list[FileTable]:
 
     if file.ending not in (".xlsx", ".xlsm"):
         raise UserError(f"{file}: {file.ending} files cannot be read. Save it as .xlsx or as CSV.")
+    content = io.BytesIO(file.content())
     try:
         with warnings.catch_warnings(action="ignore"):  # of styles and extensions, which hold no data
-            content = io.BytesIO(file.content())
             sheets = pd.read_excel(
                 content, None, header=None, dtype=object, na_filter=False, engine="openpyxl"
             )
-    except (zipfile.BadZipFile, KeyError, ValueError, TypeError, SyntaxError) as error:
-        raise UserError(f"{file} is damaged or has a password. Save it again, as .xlsx or CSV.") from error
+    except MemoryError:
+        raise
+    except Exception as error:  # openpyxl has no error of its own for what it does not understand
+        raise UserError(
+            f"{file} is damaged, has a password, or is written in an unusual way. "
+            "Save it again, as .xlsx or CSV."
+        ) from error
     if sheet is not None and sheet not in sheets:
         raise unknown("sheet", sheet, sheets)
     tables = []

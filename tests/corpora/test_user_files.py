@@ -2,6 +2,8 @@ import csv
 import gzip
 import io
 import json
+import re
+import zipfile
 from contextlib import suppress
 
 import pandas as pd
@@ -13,7 +15,7 @@ from treelstm.config.tasks import TASKS
 from treelstm.core.errors import UserError
 from treelstm.corpora.readers.delimited import read_delimited
 from treelstm.corpora.readers.examples import read_examples
-from treelstm.corpora.readers.files import File
+from treelstm.corpora.readers.files import File, files_in
 from treelstm.corpora.readers.formats import read_tables
 from treelstm.corpora.readers.options import ReadOptions
 
@@ -150,6 +152,23 @@ def test_json_values_are_not_retyped_and_a_bad_line_is_reported(write, notes):
     assert "line 4: not a JSON object" in notes.text
 
 
+def repacked(old=b"", new=b"", **entry):
+    """A workbook, which is a zip archive, with some of its bytes or of its entries' fields changed."""
+    with zipfile.ZipFile(io.BytesIO(SAVED["plain.xlsx"])) as plain, io.BytesIO() as changed:
+        with zipfile.ZipFile(changed, "w") as archive:
+            for name in plain.namelist():
+                archive.writestr(name, re.sub(old, new, plain.read(name)))
+                for field, value in entry.items():
+                    setattr(archive.getinfo(name), field, value)
+        return changed.getvalue()
+
+
+@pytest.mark.parametrize("entry", [{"flag_bits": 1}, {"compress_type": 9}], ids=["password", "Deflate64"])
+def test_a_zip_that_python_cannot_unpack_gets_a_message(write, entry):
+    with pytest.raises(UserError, match="password or an unusual compression"):
+        files_in(write("a.zip", repacked(**entry)))[0].content()
+
+
 @pytest.mark.parametrize(
     ("name", "content", "columns", "message"),
     [
@@ -169,6 +188,9 @@ def test_json_values_are_not_retyped_and_a_bad_line_is_reported(write, notes):
         ("a.json", '{\n "text": "a"\n}', {}, "not JSON Lines"),
         ("a.xls", "x", {}, "Save it as .xlsx"),
         ("a.xlsx", "x", {}, "damaged"),
+        ("a.xlsx", repacked(b"<fill>.*?</fill>", b"<fill/>"), {}, "Save it again"),
+        ("a.xlsx", repacked(b'fontId="0"', b'fontId="99"'), {}, "Save it again"),
+        ("a.xlsx", repacked(compress_type=9), {}, "Save it again"),
         ("a.parquet", "x", {}, "damaged"),
         ("a.xlsx", SAVED["plain.xlsx"], {"sheet": "Date"}, "Did you mean 'Data'"),
     ],
