@@ -126,6 +126,11 @@ def _usable_rows(checks: RowChecks, options: ReadOptions) -> tuple[list[FileRow]
     checks.refuse(sorted(faults, key=lambda fault: fault[0].number), options.skip_bad_rows)
 
     kept = [place for place in range(len(rows)) if place not in doubts]
+    if unlabelled == len(located.rows) and any(row.trees for row in located.rows):
+        raise UserError(
+            f"{table.name}: its trees have no labels. In brackets each phrase needs one, as in "
+            "(1 (0 a) (1 gem)). Or give a table with two columns, for the tree, ((a gem) .), and its class."
+        )
     if not kept:
         raise UserError(f"{table.name} has no rows with a text and a label.")
     if unlabelled:

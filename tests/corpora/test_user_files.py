@@ -186,6 +186,7 @@ def test_a_zip_that_python_cannot_unpack_gets_a_message(write, entry):
         ("a.csv.gz", gzip.compress(CLEAN.encode())[:-20], {}, "cut short"),
         ("a.csv", bytes(range(256)), {}, "not UTF-8 text"),
         ("a.json", '{\n "text": "a"\n}', {}, "not JSON Lines"),
+        ("a.txt", "(0 ((a b) (c d)))\n(1 ((e f) g))\n", {}, "trees have no labels.*a table"),
         ("a.xls", "x", {}, "Save it as .xlsx"),
         ("a.xlsx", "x", {}, "damaged"),
         ("a.xlsx", repacked(b"<fill>.*?</fill>", b"<fill/>"), {}, "Save it again"),
