@@ -1,6 +1,6 @@
 """Many sentences as flat arrays: the form in which they are stored, batched and encoded."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, repeat
 from typing import Self
@@ -15,6 +15,8 @@ Ints = NDArray[np.int64]
 NodeNumbers = NDArray[np.float64]
 
 UNLABELLED = -1
+
+_TOKENS_IN_PORTION = 100_000
 
 
 @dataclass(frozen=True)
@@ -139,6 +141,11 @@ class Sentences:
         known = {name: values[at[name]] for name in at if (values := getattr(self, name)) is not None}
         places = tokens if self.places is None else self.places[tokens]
         return Sentences(starts_of(lengths), **known, phrase_starts=phrase_starts, places=places)
+
+    def portions(self, chosen: Ints) -> Iterator["Sentences"]:
+        """The chosen sentences, some at a time, since `take` makes a copy."""
+        filled = (self.starts[chosen + 1] - self.starts[chosen]).cumsum() // _TOKENS_IN_PORTION
+        return map(self.take, np.split(chosen, np.flatnonzero(np.diff(filled)) + 1))
 
     def tree(
         self, sentence: int, words: Sequence[str], relations: Sequence[str] = (), tags: Sequence[str] = ()

@@ -51,13 +51,11 @@ class Overview:
     def facts(self) -> dict[str, Any]:
         """The figures of the overview, as JSON can hold them."""
         dataset, manifest = self._dataset, self.prepared.manifest
-        words = dataset.sentences.words
-        if manifest.nodes:
-            trained = ~np.array([*map(is_stand_in, dataset.vocabulary)])[words]
-        else:
-            trained = np.isin(words, dataset.trained_sentences().words)
-        unseen = np.add.reduceat(~trained, dataset.sentences.starts[:-1], dtype=np.int64)
-        test = dataset.splits["test"].texts
+        is_unseen = (
+            np.array([*map(is_stand_in, dataset.vocabulary)]) if manifest.nodes else ~dataset.trained_words()
+        )
+        test = dataset.splits["test"].texts.ravel()
+        unseen = sum(is_unseen[some.words].sum() for some in dataset.sentences.portions(test))
         return {
             "dataset": self.prepared.name,
             "fingerprint": self.prepared.fingerprint,
@@ -68,7 +66,7 @@ class Overview:
             "classes": self.class_counts(),
             "lengths": _spread(dataset.sentences.lengths.tolist()),
             "depths": {field: _spread(self._depths(field)) for field in self._tree_fields},
-            "unseen_test_tokens": float(unseen[test].sum() / dataset.sentences.lengths[test].sum()),
+            "unseen_test_tokens": float(unseen / dataset.sentences.lengths[test].sum()),
             "overlap": overlap_in(dataset).model_dump(),
         }
 

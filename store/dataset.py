@@ -123,6 +123,13 @@ class Dataset:
         """Each text of the training split, once."""
         return self.sentences.take(np.unique(self.splits["train"].texts))
 
+    def trained_words(self) -> NDArray[np.bool_]:
+        """(vocabulary,) whether the training split has each word."""
+        met = np.zeros(len(self.vocabulary), np.bool_)
+        for some in self.sentences.portions(np.unique(self.splits["train"].texts)):
+            met[some.words] = True
+        return met
+
     @property
     def class_counts(self) -> dict[str, list[int]]:
         if self.manifest.task_spec.label != "class":

@@ -3,7 +3,6 @@
 Each transformer has a folder of shards. A shard holds some texts' tokens, and a text is found by its key.
 """
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,7 +17,7 @@ from ..config.data import TransformerId
 from ..core import atomic
 from ..core.digests import digest
 from ..core.sentences import Ints, Sentences, ranges, starts_of
-from .records import Arrays, Damaged, damaged, read_arrays, reading, write_arrays
+from .records import Arrays, Damaged, damaged, map_arrays, read_arrays, write_arrays
 from .workspace import Workspace, named_by_digest
 
 # A token has one vector for each group of layers: the middle third, the upper third, and the last alone.
@@ -52,7 +51,7 @@ class FeatureCache:
         atomic.clear_abandoned(self.folder)
         keys: set[int] = set()
         for path in self.shards:
-            try:
+            try:  # A mapped shard could not be deleted on Windows.
                 keys.update(read_arrays(path)["keys"].tolist())
             except Damaged:
                 atomic.delete(path)
@@ -99,9 +98,9 @@ class Features:
         owners, firsts = np.full((2, len(keys)), -1)
         shards: list[Arrays] = []
         for path in self.cache.shards:
-            shard = _mapped(path)
+            shard = map_arrays(path, check=False)
             if len(found := np.flatnonzero(np.isin(keys, shard["keys"]) & (owners < 0))):
-                read_arrays(path)  # This tests its checksum.
+                map_arrays(path)  # This tests its checksum.
                 order = shard["keys"].argsort()
                 places = order[shard["keys"].searchsorted(keys[found], sorter=order)]
                 owners[found], firsts[found] = len(shards), starts_of(shard["lengths"])[places]
@@ -110,18 +109,3 @@ class Features:
             raise damaged(self.cache.folder / "*.safetensors", "missing")
         lengths = self.sentences.lengths
         return shards, owners.repeat(lengths).astype(np.int32), ranges(firsts, lengths).astype(np.int32)
-
-
-def _mapped(path: Path) -> Arrays:
-    """The arrays of a safetensors file, whose own reader for NumPy would copy them."""
-    with reading(path):
-        content = np.asarray(np.memmap(path, np.uint8, "r"))
-        body = 8 + int(content[:8].view("<u8")[0])
-        entries = json.loads(content[8:body].tobytes())
-        return {
-            name: content[body:][slice(*entry["data_offsets"])]
-            .view({"F16": "<f2", "I64": "<i8"}[entry["dtype"]])
-            .reshape(entry["shape"])
-            for name, entry in entries.items()
-            if name != "__metadata__"
-        }

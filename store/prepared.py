@@ -14,7 +14,17 @@ from ..core.errors import UserError
 from ..core.sentences import Sentences
 from .dataset import SPLITS, Dataset, Manifest, Split
 from .features import FeatureCache, Features
-from .records import Damaged, Found, Record, damaged, has_checksum, read_arrays, reading, write_arrays
+from .records import (
+    Damaged,
+    Found,
+    Record,
+    damaged,
+    has_checksum,
+    map_arrays,
+    read_arrays,
+    reading,
+    write_arrays,
+)
 from .workspace import Workspace, check_name, is_digest, named_files
 
 _POINTER = ".dataset.json"
@@ -35,10 +45,10 @@ class WordVectors:
     vectors: NDArray[np.float32]  # (words, vector size)
 
     @classmethod
-    def read(cls, folder: Path, stem: str) -> "WordVectors":
-        words = Strings.read(folder / f"{stem}.json").items
-        with reading(folder / f"{stem}.safetensors"):
-            vectors = read_arrays(folder / f"{stem}.safetensors")["vectors"]
+    def read(cls, folder: Path, stem: str, mapped: bool = False) -> "WordVectors":
+        words, path = Strings.read(folder / f"{stem}.json").items, folder / f"{stem}.safetensors"
+        with reading(path):  # torch takes only writable arrays.
+            vectors = (map_arrays(path, writable=True) if mapped else read_arrays(path))["vectors"]
         if len(words) != len(vectors):
             raise damaged(folder / f"{stem}.json")
         return cls(words, vectors)
@@ -50,7 +60,7 @@ class WordVectors:
 
 @dataclass(frozen=True)
 class Prepared:
-    """A stored dataset under one of its names. Its arrays stay on disk until `load_dataset` reads them."""
+    """A stored dataset under one of its names. `load_dataset` gives its content."""
 
     name: str
     folder: Path
@@ -79,19 +89,19 @@ def save_dataset(
         _write_dataset(folder, dataset, spare)
     elif Manifest.read(folder / "manifest.json") != dataset.manifest:  # in what the fingerprint leaves out
         dataset.manifest.write(folder / "manifest.json")
-    Pointer(fingerprint=dataset.fingerprint, prepared_at=time.time()).write(pointer)
-    return open_dataset(workspace, name, dataset.fingerprint)
+    Pointer(fingerprint=folder.name, prepared_at=time.time()).write(pointer)
+    return open_dataset(workspace, name, folder.name)
 
 
 def load_dataset(folder: Path, fingerprint: str | None = None) -> Dataset:
-    """Read a dataset and check its fingerprint, which in a workspace is the name of its folder."""
+    """Map a dataset and check its fingerprint, which in a workspace is the name of its folder."""
     manifest = Manifest.read(folder / "manifest.json")
-    arrays = read_arrays(folder / "arrays.safetensors")
+    arrays = map_arrays(folder / "arrays.safetensors")
 
     def part(name: str) -> dict[str, Any]:
         return {key.partition(".")[2]: array for key, array in arrays.items() if key.startswith(f"{name}.")}
 
-    vocabulary = WordVectors.read(folder, "vocabulary")
+    vocabulary = WordVectors.read(folder, "vocabulary", mapped=True)
     with reading(folder / "arrays.safetensors"):
         sentences, splits = Sentences(**part("sentences")), {name: Split(**part(name)) for name in SPLITS}
     targets = Strings.read(folder / "targets.json").items
@@ -171,7 +181,7 @@ def _is_whole(folder: Path, has_spare: bool) -> bool:
     try:
         load_dataset(folder)
         if has_spare:
-            WordVectors.read(folder, "spare")
+            WordVectors.read(folder, "spare", mapped=True)
     except Damaged:
         return False
     return has_checksum(folder / "manifest.json")

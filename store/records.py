@@ -25,6 +25,8 @@ from .workspace import how_to_repair
 FORMAT = 1
 CHECKSUM = "checksum"
 
+_MAPPED_TYPES = {"F16": "<f2", "F32": "<f4", "F64": "<f8", "I64": "<i8"}
+
 Arrays = dict[str, NDArray[Any]]
 Content = TypeVar("Content")
 
@@ -108,9 +110,29 @@ def read_arrays(path: Path) -> Arrays:
     with reading(path), safe_open(path, "numpy") as file:
         names, checksum = file.keys(), (file.metadata() or {}).get(CHECKSUM)
         arrays: Arrays = {name: file.get_tensor(name) for name in names}
-    if checksum is not None and checksum != _checksum(arrays):
-        raise damaged(path)
-    return arrays
+    return _checked(arrays, checksum, path)
+
+
+def map_arrays(path: Path, *, writable: bool = False, check: bool = True) -> Arrays:
+    """The arrays as views of the file, whose pages processes share and the system takes back at need.
+
+    Windows neither replaces nor deletes the file while one of them lives. Writable ones never change it, but
+    the system may refuse them if they exceed its memory.
+    """
+    # safetensors vouches for the header, but its own arrays would be copies.
+    with reading(path), safe_open(path, "numpy") as file:
+        checksum = (file.metadata() or {}).get(CHECKSUM)
+        content = np.asarray(np.memmap(path, np.uint8, "c" if writable else "r"))
+        body = 8 + int(content[:8].view("<u8")[0])
+        entries = json.loads(content[8:body].tobytes())
+        arrays = {
+            name: content[body:][slice(*entry["data_offsets"])]
+            .view(_MAPPED_TYPES[entry["dtype"]])
+            .reshape(entry["shape"])
+            for name, entry in entries.items()
+            if name != "__metadata__"
+        }
+    return _checked(arrays, checksum, path) if check else arrays
 
 
 def check_ending(weights: Path) -> None:
@@ -153,6 +175,12 @@ def reading(path: Path) -> Iterator[None]:
 def _with_checksum(arrays: Mapping[str, NDArray[Any]]) -> tuple[Arrays, dict[str, str]]:
     ordered = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     return ordered, {CHECKSUM: _checksum(ordered)}
+
+
+def _checked(arrays: Arrays, checksum: str | None, path: Path) -> Arrays:
+    if checksum is not None and checksum != _checksum(arrays):
+        raise damaged(path)
+    return arrays
 
 
 def _checksum(arrays: Arrays) -> str:
