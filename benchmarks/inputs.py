@@ -1,10 +1,11 @@
-"""Inputs of a given size for the commands, written into a folder. No row of a corpus is used twice."""
+"""Inputs of a given size for the commands, written into a folder. No text of a corpus is used twice."""
 
 import csv
+import json
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import chain
+from itertools import chain, cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -56,6 +57,35 @@ def snli_lines(folder: Path, count: int) -> None:
 def snli_folder(folder: Path) -> None:
     for split, rows in {"train": slice(9000), "dev": slice(9000, 9100), "test": slice(9100, 9200)}.items():
         _write_lines(folder / f"{split}.jsonl", _lines("snli")[rows])
+
+
+def synthetic_snli(folder: Path, count: int, held_out: int = 1000) -> None:
+    """`count` training pairs in SNLI's layout, and `held_out` each for dev and test."""
+    pairs = _synthetic_pairs()
+    for split, size in {"train": count, "dev": held_out, "test": held_out}.items():
+        _write_lines(folder / f"{split}.jsonl", map(json.dumps, islice(pairs, size)))
+
+
+def synthetic_csv(folder: Path, count: int) -> None:
+    rows = ((pair["gold_label"], pair["sentence1"], pair["sentence2"]) for pair in _synthetic_pairs())
+    _write_csv(folder / "pairs.csv", chain([("label", "text_a", "text_b")], islice(rows, count)))
+
+
+def _synthetic_pairs() -> Iterator[dict[str, str]]:
+    """SNLI's dev pairs, round after round. In each round, two words of every sentence are drawn anew."""
+    pairs = [pair for pair in map(json.loads, _lines("snli")) if pair["gold_label"] != "-"]
+    keys, brackets = ("sentence1_binary_parse", "sentence2_binary_parse"), {"(", ")"}
+    words = sorted({word for pair in pairs for key in keys for word in pair[key].split()} - brackets)
+    for number, pair in enumerate(cycle(pairs)):
+        changed = {}
+        for key in keys:
+            # The seed keeps a premise the same in all its pairs of one round.
+            draw, tokens = random.Random(f"{number // len(pairs)} {pair[key]}"), pair[key].split()
+            for place in draw.choices([n for n, token in enumerate(tokens) if token not in brackets], k=2):
+                tokens[place] = draw.choice(words)
+            changed[key] = " ".join(tokens)
+            changed[key.partition("_")[0]] = " ".join(token for token in tokens if token not in brackets)
+        yield pair | changed
 
 
 def vector_file(folder: Path, count: int) -> None:

@@ -27,9 +27,10 @@ def programs() -> Iterator[str]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / archive.name).symlink_to(archive)
-        bare = of_python(folder, f"exec({BARE.format(archive=archive.name)!r})")
-        ours = of_command(folder, f"prepare poj --task classification --train {archive.name} --code cpp")
-    yield "| Work | Seconds | Largest process |\n|---|--:|--:|"
+        bare = of_python(folder, f"exec({BARE.format(archive=archive.name)!r})", mapped=False)
+        command = f"prepare poj --task classification --train {archive.name} --code cpp"
+        ours = of_command(folder, command, mapped=False)
+    yield "| Work | Seconds | Memory, mapped files aside |\n|---|--:|--:|"
     for work, (seconds, megabytes) in {"Parsing and a bare walk": bare, "`prepare --code cpp`": ours}.items():
         yield f"| {work} | {seconds:.1f} | {megabytes:,.0f} MB |"
     yield f"\n`prepare` takes {ours.seconds / bare.seconds:.2f} times as long."
