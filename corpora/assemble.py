@@ -1,6 +1,5 @@
 """From a corpus to a dataset. Each distinct text is parsed once, and strings become numbers."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import cast
 
@@ -20,7 +19,6 @@ from .parsing.pipelines import identify
 from .readers.files import checksums
 from .text import tidy
 from .trees.corpus import flatten_nodes
-from .trees.parser import NodeParser
 from .vectors.choice import VectorChoice
 from .vectors.source import VectorSource
 
@@ -40,18 +38,19 @@ _COPIED_FIELDS = (
 
 
 def assemble(
-    corpus: Corpus, parser: Parser, choice: VectorChoice, name: str | None, official: bool
+    corpus: Corpus, parser: Parser, choice: VectorChoice, name: str | None, official: bool, jobs: int | None
 ) -> tuple[Dataset, WordVectors | None]:
     """The dataset, and the vectors to keep for words outside it. `name` is that of a built-in corpus."""
     used = identify(parser.pipeline) if parser.pipeline else None
     nodes = corpus.nodes
-    splits, texts, targets = _number(corpus, NodeParser(nodes).check if nodes else parser.check)
+    splits, texts, targets = _number(corpus, parser)
     if nodes:
-        sentences, vocabulary, relations, means = flatten_nodes(cast(list[Tree], texts), splits, corpus.folds)
+        trees = cast(list[Tree], texts)
+        sentences, vocabulary, relations, means = flatten_nodes(trees, splits, corpus.folds, nodes.features)
         nodes = nodes.model_copy(update={"means": means})
     else:
         classes = corpus.classes if corpus.node_labels else ()
-        sentences, vocabulary, relations = flatten(parser.parse(texts), classes, corpus.phrase_tags)
+        sentences, vocabulary, relations = flatten(parser.parse(texts, jobs), classes, corpus.phrase_tags)
     if nodes and not choice.file:
         source = VectorSource.random(_NAME_VECTOR_SIZE)
     else:
@@ -92,7 +91,7 @@ def assemble(
     return replace(dataset, manifest=manifest.model_copy(update=counted)), source.spare
 
 
-def _number(corpus: Corpus, check: Callable[[Text], None]) -> tuple[dict[str, Split], list[Text], list[str]]:
+def _number(corpus: Corpus, parser: Parser) -> tuple[dict[str, Split], list[Text], list[str]]:
     """The splits as arrays, the distinct texts that they point at, and the distinct texts to generate."""
     rows: dict[Text, int] = {}
     task = TASKS[corpus.task]
@@ -100,9 +99,9 @@ def _number(corpus: Corpus, check: Callable[[Text], None]) -> tuple[dict[str, Sp
 
     def row(text: Text, place: str) -> int:
         key, new = tidy(text) if isinstance(text, str) and not corpus.pretokenized else text, len(rows)
-        if (found := rows.setdefault(key, new)) == new:
+        if (found := rows.setdefault(key, new)) == new and not corpus.nodes:  # Those were checked when read.
             with at(place):
-                check(key)
+                parser.check(key)
         return found
 
     def split(examples: list[Example]) -> Split:

@@ -53,7 +53,8 @@ class Corpus:
     @property
     def has_dependency_trees(self) -> bool:
         """Whether every text came with one, so that nothing needs to be parsed."""
-        return all(isinstance(text, Tree) and text.heads for each in self.examples() for text in each.texts)
+        texts = (text for each in self.examples() for text in each.texts)
+        return self.nodes is not None or all(isinstance(text, Tree) and text.heads for text in texts)
 
 
 @contextmanager

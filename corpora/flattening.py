@@ -1,22 +1,25 @@
 """From any number of trees to flat arrays, which are kept on disk so that memory does not grow."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from itertools import islice
 from tempfile import TemporaryFile
 from typing import IO, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..core.sentences import Ints, Sentences, starts_of
+from ..core.sentences import Sentences, starts_of
 from ..core.trees import Tree
+from .spool import in_memory
 
-_TREES_AT_ONCE = 1000
+_TOKENS_AT_ONCE = 20_000
+_STARTS = {"lengths": "starts", "phrase_lengths": "phrase_starts"}
+_FIELDS = [*_STARTS, "words", "heads", "relations", "binary", "labels", "features", "phrases", "tags"]
 
 
 def flatten(
-    trees: Iterator[Tree], classes: Sequence[str], tags: Sequence[str] | None = None
+    trees: Iterable[Tree], classes: Sequence[str], tags: Sequence[str] | None = None
 ) -> tuple[Sentences, list[str], list[str]]:
     """The sentences, vocabulary and relations. `classes` are those of the nodes, if they are to be kept.
 
@@ -24,41 +27,50 @@ def flatten(
     """
     vocabulary: dict[str, int] = {}
     relations: dict[str, None] = {}
-    fields = [
-        "lengths",
-        "words",
-        "heads",
-        "relations",
-        "binary",
-        *["labels"] * bool(classes),
-        "phrase_lengths",
-        "phrases",
-        "tags",
-    ]
+
+    def numbered(some: list[Tree]) -> Sentences:
+        if classes:  # a bare word among labelled trees has no labels of its own
+            some = [tree if tree.labels else _unlabelled(tree) for tree in some]
+        for tree in some:
+            for word in tree.words:
+                vocabulary.setdefault(word, len(vocabulary))
+            relations.update(dict.fromkeys(tree.relations or ()))
+        part = Sentences.of(some, vocabulary, list(relations), classes, tags)
+        return replace(part, labels=part.labels if classes else None, features=None)
+
+    return joined(map(numbered, some_at_a_time(trees))), list(vocabulary), list(relations)
+
+
+def some_at_a_time(trees: Iterable[Tree]) -> Iterator[list[Tree]]:
+    some: list[Tree] = []
+    tokens = 0
+    for tree in map(in_memory, trees):
+        if tokens >= _TOKENS_AT_ONCE:
+            yield some
+            some, tokens = [], 0
+        some.append(tree)
+        tokens += len(tree.words)
+    yield some
+
+
+def joined(parts: Iterable[Sentences]) -> Sentences:
+    """One part after another, with the fields that all of them have."""
     with ExitStack() as stack:
-        files = {field: stack.enter_context(TemporaryFile()) for field in fields}
-        while some := list(islice(trees, _TREES_AT_ONCE)):
-            if classes:  # a bare word among labelled trees has no labels of its own
-                some = [tree if tree.labels else _unlabelled(tree) for tree in some]
-            for tree in some:
-                for word in tree.words:
-                    vocabulary.setdefault(word, len(vocabulary))
-                relations.update(dict.fromkeys(tree.relations or ()))
-            part = Sentences.of(some, vocabulary, list(relations), classes, tags)
+        files = {field: stack.enter_context(TemporaryFile()) for field in _FIELDS}
+        for part in parts:
             files = {field: file for field, file in files.items() if getattr(part, field) is not None}
             for field, file in files.items():
                 file.write(getattr(part, field).data)
-        arrays: dict[str, Any] = {field: _mapped(file) for field, file in files.items()}
-    if "phrases" in arrays:
-        arrays["phrase_starts"] = starts_of(arrays.pop("phrase_lengths"))
-    return Sentences(starts_of(arrays.pop("lengths")), **arrays), list(vocabulary), list(relations)
+        arrays: dict[str, Any] = {field: _mapped(file, getattr(part, field)) for field, file in files.items()}
+    arrays |= {name: starts_of(arrays.pop(field)) for field, name in _STARTS.items() if field in arrays}
+    return Sentences(**arrays)
 
 
 def _unlabelled(tree: Tree) -> Tree:
     return replace(tree, labels=(None,) * (2 * len(tree.words) - 1))
 
 
-def _mapped(file: IO[bytes]) -> Ints:
+def _mapped(file: IO[bytes], like: NDArray[Any]) -> NDArray[Any]:
     """The array outlives the open file, and the system takes its pages back when memory is short."""
     file.flush()
-    return np.asarray(np.memmap(file, np.int64, "r"))
+    return np.asarray(np.memmap(file, like.dtype, "r")).reshape(-1, *like.shape[1:])

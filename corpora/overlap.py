@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from ..core.errors import UserError
 from ..core.nested import Numbers
 from ..core.progress import log
-from ..core.sentences import Sentences
+from ..core.sentences import Ints, Sentences
 from ..core.trees import Tree
 from ..store.dataset import SPLITS, Dataset, Overlap
 from .corpus import Example, Splits
@@ -56,18 +56,18 @@ def _digest(names: Sequence[str], roles: bytes, shape: str) -> str:
     return hashlib.sha256("\0".join([*names, shape]).encode(errors="replace") + roles).hexdigest()
 
 
-def contents_in(dataset: Dataset, split: str) -> list[int]:
+def contents_in(dataset: Dataset, split: str) -> Ints:
     tokens = partial(identity_in, dataset.sentences, vocabulary=dataset.vocabulary)
-    return [content_of(map(tokens, rows)) for rows in dataset.splits[split].texts.tolist()]
+    examples = dataset.splits[split].texts
+    return np.fromiter((content_of(map(tokens, rows.tolist())) for rows in examples), np.int64)
 
 
 def overlap_in(dataset: Dataset) -> Overlap:
     train, dev, test = (contents_in(dataset, split) for split in SPLITS)
-    in_train, in_dev = set(train).__contains__, set(dev).__contains__
     return Overlap(
-        dev_in_train=sum(map(in_train, dev)),
-        test_in_train=sum(map(in_train, test)),
-        test_in_dev=sum(map(in_dev, test)),
+        dev_in_train=int(np.isin(dev, train).sum()),
+        test_in_train=int(np.isin(test, train).sum()),
+        test_in_dev=int(np.isin(test, dev).sum()),
     )
 
 

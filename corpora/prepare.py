@@ -61,6 +61,7 @@ def prepare(
     exact_labels: bool = False,
     keep_overlap: bool = False,
     score_range: tuple[float, float] | None = None,
+    jobs: int | None = None,
     workspace: PathLike | None = None,
 ) -> Prepared:
     """Read, parse and store a dataset, so that it can be trained on.
@@ -95,6 +96,7 @@ def prepare(
         exact_labels: Take every label as it is written, even `NA`, or `Good` beside `good`.
         keep_overlap: Keep the training rows that `dev` or `test` has too, and let those two share rows.
         score_range: The ends of a relatedness scale. By default, the whole numbers around the scores.
+        jobs: How many processes run the spaCy parser. By default, as many as the cores and memory allow.
         workspace: Where datasets are kept. By default `$TREELSTM_WORKSPACE`, else `./workspace`.
 
     Raises:
@@ -121,6 +123,8 @@ def prepare(
     stored_name = check_name("dataset", save_as or name)
     if limit is not None and limit < 1:
         raise UserError("--limit must be at least 1.")
+    if jobs is not None and jobs < 1:
+        raise UserError("--jobs must be at least 1.")
     if truncate is not None and not 1 <= truncate <= MAX_TOKENS:
         raise UserError(f"--truncate must be from 1 to {MAX_TOKENS:,}.")
     choice = VectorChoice.of(vectors, spare_vectors, transformer)
@@ -159,7 +163,7 @@ def prepare(
     is_changed = is_own or truncate or folds != usual_folds
     official = not is_changed and tuple(map(len, splits.values())) == BUILTINS[name].sizes
     corpus = replace(corpus, splits=splits, folds=folds)
-    dataset, spare = assemble(corpus, parser, choice, None if is_own else name, official)
+    dataset, spare = assemble(corpus, parser, choice, None if is_own else name, official, jobs)
     if choice.transformer:
         extract(choice.transformer, dataset, store)
     return save_dataset(store, stored_name, dataset, spare)

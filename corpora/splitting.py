@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from itertools import groupby
 
 from ..core.digests import digest
 from ..core.errors import UserError
@@ -100,19 +101,20 @@ def clusters(examples: Sequence[Example], content: Content) -> list[int]:
 
 def draws(examples: Sequence[Example], content: Content) -> list[float]:
     """A number from 0 to 1 for each example: a hash of the smallest group or text in its cluster."""
-    members = clusters(examples, content)
-    names: dict[int, list[list[str]]] = {}
-    for cluster, example in zip(members, examples, strict=True):
-        # The empty string puts a group before any text.
-        name = ["", example.group] if example.group else sorted(map(_wording, example.texts))
-        names.setdefault(cluster, []).append(name)
-    drawn = {}
-    for cluster, own in names.items():
-        first = min(own)
-        drawn[cluster] = int(digest(_SEED, first if first[0] else first[1]), 16) / 16**16
-        if len(own) > len(examples) / 2:
-            drawn[cluster] = 0.5  # most of the file must not end up in dev or test
-    return [drawn[cluster] for cluster in members]
+    cluster_of = clusters(examples, content).__getitem__
+    drawn = [0.5] * len(examples)  # Most of the file must not end up in dev or test.
+    for _, cluster in groupby(sorted(range(len(examples)), key=cluster_of), cluster_of):
+        if len(members := list(cluster)) <= len(examples) / 2:
+            first = min(_name(examples[member]) for member in members)
+            draw = int(digest(_SEED, first if first[0] else first[1]), 16) / 16**16
+            for member in members:
+                drawn[member] = draw
+    return drawn
+
+
+def _name(example: Example) -> list[str]:
+    """The empty string puts a group before any text."""
+    return ["", example.group] if example.group else sorted(map(_wording, example.texts))
 
 
 def _wording(text: Text) -> str:

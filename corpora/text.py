@@ -21,7 +21,8 @@ def single_spaced(text: str) -> str:
 def tidy(text: str) -> str:
     """Raw text as the tokenizer gets it."""
     spaced = single_spaced(text)
-    return spaced if len(spaced) <= _LONGEST_RUN else " ".join(_RUN.findall(spaced))
+    tidied = spaced if len(spaced) <= _LONGEST_RUN else " ".join(_RUN.findall(spaced))
+    return text if tidied == text else tidied  # Most texts are tidy, and need not be held twice.
 
 
 def given_tokens(text: str) -> tuple[str, ...]:

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
 from itertools import chain
 
 from ...core.errors import UserError
@@ -10,17 +12,27 @@ from ..corpus import Example, Splits
 from ..readers.files import File, Files
 from ..readers.formats import json_value
 from ..readers.table import cell_text
+from ..spool import Spool
 
 
 def read_splits(files: Files, pattern: str, read: Callable[[File], Iterable[Example]]) -> Splits:
     """Read each split from the files that have its name in theirs. A lone file is all training data."""
+    keep = lru_cache(maxsize=64)(Spool().keep)  # A text often comes in several pairs in a row.
+
+    def examples(shards: Sequence[File]) -> list[Example]:
+        return [
+            replace(each, texts=tuple(text if isinstance(text, str) else keep(text) for text in each.texts))
+            for file in shards
+            for each in read(file)
+        ]
+
     if len(files.matching(pattern)) == 1:
-        return {"train": list(read(files.find(pattern)))}
+        return {"train": examples([files.find(pattern)])}
     present = [split for split in SPLITS if split == "train" or files.matching(f"*{split}{pattern}")]
     shards = {split: files.find_all(f"*{split}{pattern}") for split in present}
     if twice := [file for file, count in Counter(chain(*shards.values())).items() if count > 1]:
         raise UserError(f"The name of {twice[0]} fits two splits. Rename it.")
-    return {split: [example for file in shards[split] for example in read(file)] for split in present}
+    return {split: examples(shards[split]) for split in present}
 
 
 def parallel_lines(files: Sequence[File]) -> Iterator[tuple[str, list[str]]]:

@@ -1,5 +1,6 @@
 """SNLI (Bowman et al. 2015): premises and hypotheses, with the corpus's own binary parses."""
 
+import sys
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -34,7 +35,7 @@ def _examples(file: File) -> Iterator[Example]:
             undecided += 1
             continue
         with at(place):
-            yield Example(tuple(map(_tree, parses)), label, place)
+            yield Example(tuple(map(_tree, parses)), sys.intern(label), place)
     if undecided:
         log.info(f"{file}: skipped {undecided:,} pairs labelled '-', on which the annotators did not agree.")
 

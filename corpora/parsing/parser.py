@@ -1,7 +1,9 @@
 """From texts to trees. Preparing and predicting both come through here, so they cannot disagree."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import accumulate
@@ -9,15 +11,16 @@ from typing import TYPE_CHECKING, Any, Self
 
 import loky
 import numpy as np
-import psutil
 from threadpoolctl import ThreadpoolController
 
 from ...core.errors import UserError
+from ...core.memory import available_memory
 from ...core.progress import progress
 from ...core.trees import Tree
 from ...store.dataset import Manifest
 from ..corpus import Text
 from ..overlap import identity
+from ..spool import in_memory
 from ..text import MAX_TOKENS, given_tokens, tidy
 from .entity_tags import TAG, Tags, insert_tags
 from .pipelines import forgetting_rare_words, load_pipeline
@@ -29,6 +32,7 @@ _UNDECODED = re.compile("[\ud800-\udfff]")
 # Batches are cut by content alone, so the trees do not depend on the number of processes.
 _WORDS_IN_BATCH = 4000
 _BATCHES_WORTH_A_PROCESS = 50
+_BATCHES_AHEAD = 4  # for each process
 _BYTES_FOR_A_PROCESS = 1_500_000_000
 
 
@@ -77,8 +81,9 @@ class Parser:
     def parse(self, texts: Sequence[Text], jobs: int | None = None) -> Iterator[Tree]:
         """A tree for each text that passed `check`. Trees that it brings are kept, and missing ones added."""
         batches = list(_batches(texts))
+        loaded = ([*map(in_memory, batch)] for batch in batches)
         with progress("Parsing", len(texts)) as advance:
-            for trees in self._map(batches, jobs or self._processes_for(len(batches))):
+            for trees in self._map(loaded, self._processes_for(len(batches), jobs)):
                 advance(len(trees))
                 yield from trees
 
@@ -99,19 +104,26 @@ class Parser:
             words.insert(place, tag)
         return words
 
-    def _processes_for(self, batches: int) -> int:
+    def _processes_for(self, batches: int, asked: int | None) -> int:
         if self.pipeline is None or not load_pipeline(self.pipeline).pipe_names:
             return 1
-        room = psutil.virtual_memory().available // _BYTES_FOR_A_PROCESS
+        if asked:
+            return min(asked, batches)
+        room = available_memory() // _BYTES_FOR_A_PROCESS
         return max(1, min(int(loky.cpu_count()), room, batches // _BATCHES_WORTH_A_PROCESS))
 
-    def _map(self, batches: list[Sequence[Text]], jobs: int) -> Iterator[list[Tree]]:
-        if jobs == 1:
+    def _map(self, batches: Iterable[Sequence[Text]], jobs: int) -> Iterator[list[Tree]]:
+        if jobs <= 1:
             yield from map(self._parse_batch, batches)
             return
         pool = loky.ProcessPoolExecutor(jobs)
+        waiting: deque[Future[list[Tree]]] = deque()
         try:
-            yield from pool.map(self._parse_batch, batches)
+            for batch in batches:  # `pool.map` would take them all at once.
+                waiting.append(pool.submit(self._parse_batch, batch))
+                if len(waiting) > _BATCHES_AHEAD * jobs:
+                    yield waiting.popleft().result()
+            yield from (future.result() for future in waiting)
         finally:
             pool.shutdown(kill_workers=True)
 

@@ -4,13 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain
 
 import numpy as np
 
 from ...config.nodes import NodeSpec
 from ...core.errors import UserError
-from ...core.lists import distinct
 from ...core.nested import NodeKeys
 from ...core.progress import log, progress
 from ...core.sentences import Sentences
@@ -18,8 +16,10 @@ from ...core.trees import Tree
 from ...store.dataset import Split
 from ...store.selection import splits_of_fold
 from ..corpus import Corpus, Example
+from ..flattening import joined, some_at_a_time
 from ..readers.delimited import commonest
-from .names import Names, vocabulary_of
+from ..spool import Spool
+from .names import Census, Names, vocabulary_of
 from .parser import NodeParser
 
 _JSON_OBJECT = re.compile(r'\s*(\[\s*)?\{\s*"')
@@ -39,9 +39,13 @@ def is_json_object(text: str) -> bool:
 
 def with_trees(corpus: Corpus, spec: NodeSpec, skip_bad_rows: bool) -> Corpus:
     """The corpus with a tree in place of each text."""
-    parser = NodeParser(spec)
+    parser, spool = NodeParser(spec), Spool()
     faults: list[str] = []
     parsed: dict[str, tuple[Tree, bool]] = {}  # in pairs, a program may come many times
+
+    def parse(text: str) -> tuple[Tree, bool]:
+        tree, has_error = parser.parse(text)
+        return spool.keep(tree), has_error
 
     def read(examples: list[Example]) -> Iterator[Example]:
         for example in examples:
@@ -50,7 +54,7 @@ def with_trees(corpus: Corpus, spec: NodeSpec, skip_bad_rows: bool) -> Corpus:
                 texts = [text for text in example.texts if isinstance(text, str)]
                 if not texts:
                     raise UserError(f"This is a parsed sentence, and not a {spec.noun}.")
-                parsed.update({text: parser.parse(text) for text in texts if text not in parsed})
+                parsed.update({text: parse(text) for text in texts if text not in parsed})
                 yield replace(example, texts=tuple(parsed[text][0] for text in texts))
 
     def fitting(examples: list[Example], parser: NodeParser) -> Iterator[Example]:
@@ -62,7 +66,8 @@ def with_trees(corpus: Corpus, spec: NodeSpec, skip_bad_rows: bool) -> Corpus:
 
     with progress("Parsing", sum(map(len, corpus.splits.values()))) as advance:
         splits = {name: list(read(examples)) for name, examples in corpus.splits.items()}
-    if width := commonest(len(tree.features[0]) for tree in _trees(splits["train"]) if tree.features):
+    widths = (len(tree.features[0]) for tree in _trees(splits["train"]) if tree.features)
+    if width := 0 if spec.language else commonest(widths):
         checker = NodeParser(spec.model_copy(update={"features": width}))
         splits = {name: list(fitting(examples, checker)) for name, examples in splits.items()}
     _refuse(faults, spec, has_others=bool(splits["train"]), skip=skip_bad_rows)
@@ -78,22 +83,31 @@ def with_trees(corpus: Corpus, spec: NodeSpec, skip_bad_rows: bool) -> Corpus:
 
 
 def flatten_nodes(
-    trees: Sequence[Tree], splits: dict[str, Split], folds: int
+    trees: Sequence[Tree], splits: dict[str, Split], folds: int, features: int
 ) -> tuple[Sentences, list[str], list[str], tuple[tuple[int, int], ...]]:
-    """The arrays, the vocabulary, the roles, and the vocabulary's rows that are means of others."""
+    """The arrays, the vocabulary, the roles, and the vocabulary's rows that are means of others.
+
+    `features` is how many numbers a node has, in the trees that have any.
+    """
     trained = [splits["train"].texts]
     if folds:
         every = Split.joined(list(splits.values()))
         trained = [
             every.texts[splits_of_fold(np.asarray(every.parts), folds, k)["train"]] for k in range(folds)
         ]
-    trainings = [[trees[row] for row in np.unique(rows).tolist()] for rows in trained]
-    vocabulary, means = vocabulary_of(trainings)
-    roles = distinct(filter(None, chain.from_iterable(tree.relations or () for tree in trainings[0])))
-    sentences = Names(vocabulary).numbered(trees, roles)
-    if not any(tree.features for own in trainings for tree in own):
-        sentences = replace(sentences, features=None)
-    return sentences, vocabulary, roles, tuple(means)
+    census = Census(trees, np.stack([np.isin(np.arange(len(trees)), rows) for rows in trained], 1))
+    vocabulary, means = vocabulary_of(census)
+    names, roles = Names(vocabulary), [*filter(None, census.roles)]
+
+    def numbered(some: list[Tree]) -> Sentences:
+        part = names.numbered(some, roles)
+        if not census.has_features:
+            return replace(part, features=None)
+        if part.features is None:
+            return replace(part, features=np.full((len(part.words), features), np.nan))
+        return part
+
+    return joined(map(numbered, some_at_a_time(trees))), vocabulary, roles, tuple(means)
 
 
 def _trees(examples: list[Example]) -> list[Tree]:
@@ -128,9 +142,9 @@ def _check_keys(trained: Sequence[Tree], spec: NodeSpec) -> None:
     """A key that no training tree has is most likely misspelled."""
     if all(len(tree.words) == 1 for tree in trained):
         raise UserError(f"No training tree has {spec.keys.children!r}. Name their key with --node-children.")
-    rows = [row for tree in trained for row in tree.features or ()]
     for column, key in enumerate(spec.keys.features if spec.keys.features != NodeKeys().features else ()):
-        if not rows or (spec.keys.features[1:] and all(row[column] is None for row in rows)):
+        rows = (row for tree in trained for row in tree.features or ())
+        if not any(not spec.keys.features[1:] or row[column] is not None for row in rows):
             raise UserError(
                 f"No node of the training trees has a number under {key!r}. Check --node-features."
             )

@@ -3,27 +3,47 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, repeat
+from itertools import chain, compress, repeat
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...core.nested import is_stand_in, stand_in
 from ...core.sentences import Sentences
 from ...core.trees import Tree
+from ..spool import in_memory
 
 FEWEST_TREES = 3  # A name that is in fewer training trees has no vector of its own.
 
 _UNKNOWN = stand_in("unknown")
 
 
-def vocabulary_of(trainings: Sequence[Sequence[Tree]]) -> tuple[list[str], list[tuple[int, int]]]:
-    """The vocabulary for one training split, or for all those of a cross-validation.
+class Census:
+    """What the training split holds, or each of those of a cross-validation. It takes one pass."""
 
-    Each kind's stand-in is followed by the names of that kind. A stand-in that training never meets is to be
-    the mean of those names, so the second list has its row and the end of theirs.
+    def __init__(self, trees: Iterable[Tree], is_trained: NDArray[np.bool_]) -> None:
+        """`is_trained` is (trees, training splits). Kinds and roles are those of the first split."""
+        counts = [Counter[str]() for _ in is_trained.T]
+        self.pairs: dict[tuple[str, str], None] = {}  # of a name and its kind
+        self.roles: dict[str, None] = {}
+        self.has_features = False
+        for tree, own in zip(map(in_memory, trees), is_trained, strict=True):
+            for count in compress(counts, own):
+                count.update(set(tree.words))
+                self.has_features |= bool(tree.features)
+            if own[0]:
+                self.pairs |= dict.fromkeys(zip(tree.words, _kinds(tree), strict=True))
+                self.roles |= dict.fromkeys(tree.relations or ())
+        self.frequent = {name for name in counts[0] if all(own[name] >= FEWEST_TREES for own in counts)}
+
+
+def vocabulary_of(census: Census) -> tuple[list[str], list[tuple[int, int]]]:
+    """Each kind's stand-in is followed by the names of that kind.
+
+    A stand-in that training never meets is to be the mean of those names, so the second list has its row and
+    the end of theirs.
     """
-    kept = set.intersection(*map(_frequent, trainings))
-    pairs = dict.fromkeys(chain.from_iterable(zip(t.words, _kinds(t), strict=True) for t in trainings[0]))
+    kept, pairs = census.frequent, census.pairs
     met = {stand_in(kind) for name, kind in pairs if name not in kept}
     by_kind: dict[str, list[str]] = {stand_in(kind): [] for _, kind in pairs}
     for name, kind in {name: kind for name, kind in reversed(pairs) if name in kept}.items():
@@ -50,11 +70,6 @@ class Names:
     def _rows_of(self, tree: Tree) -> Iterator[int]:
         """Each node's row of the vocabulary: that of its name, or else of its kind, or else the first."""
         return map(self._rows.get, tree.words, map(self._of_kinds.get, _kinds(tree), repeat(0)))
-
-
-def _frequent(trees: Iterable[Tree]) -> set[str]:
-    counts = Counter(chain.from_iterable(set(tree.words) for tree in trees))
-    return {name for name, count in counts.items() if count >= FEWEST_TREES}
 
 
 def _kinds(tree: Tree) -> Sequence[str]:

@@ -205,7 +205,7 @@ def test_prepare_clears_what_a_killed_one_left(quick, write):
 def test_a_dataset_made_in_pieces_is_the_same(quick, write, monkeypatch):
     options = {"task": "classification", "train": write("a.csv", table("ab" * 20))}
     whole = quick(**options)
-    monkeypatch.setattr(flattening, "_TREES_AT_ONCE", 3)
+    monkeypatch.setattr(flattening, "_TOKENS_AT_ONCE", 5)
     monkeypatch.setattr(vector_source, "_WORDS_AT_ONCE", 7)
     assert quick(**options).fingerprint == whole.fingerprint
 
