@@ -26,8 +26,11 @@ from .entity_tags import TAG, Tags, insert_tags
 from .pipelines import forgetting_rare_words, load_pipeline
 
 if TYPE_CHECKING:
+    from spacy.language import Language
     from spacy.tokens import Doc
 
+# The Japanese tokenizer takes at most 49,149 bytes. A longer text is cut at a space, which `tidy` ensures.
+_STRETCH = re.compile(r".{1,12000}(?: |\Z)")
 _UNDECODED = re.compile("[\ud800-\udfff]")
 # Batches are cut by content alone, so the trees do not depend on the number of processes.
 _WORDS_IN_BATCH = 4000
@@ -161,13 +164,20 @@ class Parser:
         docs = [
             Doc(nlp.vocab, words=list(self._split(piece)))
             if self.pretokenized
-            else nlp.tokenizer(" ".join(tidy(piece).split(" ", self._kept)[: self._kept]))
+            else _tokenized(nlp, " ".join(tidy(piece).split(" ", self._kept)[: self._kept]))
             for piece in pieces[::2]
         ]
         doc = docs[0] if len(docs) == 1 else Doc.from_docs(docs, attrs=["NORM"])
         tags = zip(accumulate(map(len, docs)), pieces[1::2], strict=False)
         kept = doc if len(doc) <= self._kept else doc[: self._kept].as_doc()
         return kept, [(place, tag) for place, tag in tags if place <= len(kept)]
+
+
+def _tokenized(nlp: "Language", text: str) -> "Doc":
+    from spacy.tokens import Doc
+
+    docs = [nlp.tokenizer(stretch) for stretch in _STRETCH.findall(text) or [""]]
+    return docs[0] if len(docs) == 1 else Doc.from_docs(docs, ensure_whitespace=False, attrs=["NORM"])
 
 
 @cache

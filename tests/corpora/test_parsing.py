@@ -116,3 +116,17 @@ def test_a_missing_pipeline_is_fetched_and_a_failure_says_how_to_install_it(monk
 def test_what_is_not_a_pipeline_gets_a_message(name):
     with pytest.raises(UserError, match="cannot load"):
         load_pipeline(name)
+
+
+def test_a_long_text_suits_a_tokenizer_that_limits_its_input_as_the_japanese_one_does(monkeypatch):
+    nlp = load_pipeline("blank:xx")
+
+    def characters(text):
+        assert len(text.encode()) <= 49149
+        return Doc(nlp.vocab, words=list(text.replace(" ", "")))
+
+    monkeypatch.setattr(nlp, "tokenizer", characters)
+    text = "犬が走る。" * 5000
+    assert parse(Parser("blank:xx", truncate=5), text)[0].words == tuple("犬が走る。")
+    with pytest.raises(UserError, match="over the limit"):
+        parse(Parser("blank:xx"), text)
