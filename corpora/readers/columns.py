@@ -8,7 +8,7 @@ from ...config.tasks import Task
 from ...core.errors import UserError
 from ...core.progress import log
 from ..text import single_spaced
-from .delimited import commonest
+from .delimited import commonest, usual_width
 from .options import ColumnName, ReadOptions
 from .table import FileRow, FileTable
 
@@ -96,7 +96,7 @@ class ColumnFinder:
             if self.options.header and (known_names or not was_headerless):
                 header, names, rows = rows[start], rows[start].cells, rows[start + 1 :]
             else:
-                names = [""] * commonest(len(row.cells) for row in rows)
+                names = [""] * usual_width(rows)
                 start = next((index for index, row in enumerate(rows) if self._is_no_title(row, names)), 0)
                 rows = rows[start:]
         columns = {role: self._column(table, names, role) for role in self.roles}

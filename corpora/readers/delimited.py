@@ -26,6 +26,10 @@ def commonest(widths: Iterable[int]) -> int:
     return max(Counter(widths).items(), key=lambda entry: entry[::-1], default=(0, 0))[0]
 
 
+def usual_width(rows: Iterable[FileRow]) -> int:
+    return commonest(len(row.cells) for row in rows)
+
+
 def _fit(lines: list[str], delimiter: str) -> float:
     """How many of the rows this delimiter splits, and how many of them to one width."""
     widths = [len(row.cells) for row in _rows(lines, delimiter) if row.filled]

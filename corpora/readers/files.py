@@ -96,6 +96,11 @@ def lines_of(text: str) -> Iterator[str]:
     return (match[1] for match in re.finditer(r"(?!\Z)(.*)\n?", text))
 
 
+def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, each with its number in the text."""
+    return ((number, line) for number, line in enumerate(lines_of(text), 1) if line.strip())
+
+
 def files_in(where: PathLike) -> list[File]:
     """The files of a folder or an archive, or else the one file named."""
     path = Path(where).expanduser()

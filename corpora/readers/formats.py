@@ -9,7 +9,7 @@ from typing import Any, Literal
 from ...core.errors import UserError, unknown
 from ...core.nested import TOO_DEEP, TooDeep, read_json
 from .delimited import read_delimited
-from .files import File, lines_of
+from .files import File, lines_of, numbered_lines
 from .options import ReadOptions
 from .table import FileRow, FileTable, cell_text
 from .tree_files import STATED_COLUMNS, read_bracket_file, read_conllu
@@ -27,6 +27,7 @@ ENDINGS: dict[str, FileKind] = {
 
 _TOO_DEEP = object()
 
+HEAD = 100_000  # how much of a text is looked at to tell its format
 FASTTEXT = "__label__"
 # A first word that can only be a label: as fastText and TREC write theirs.
 MARKED_LABEL = re.compile(rf"{FASTTEXT}[^\s,;|]+\s|[A-Z]+:[a-z]+ ")
@@ -52,7 +53,7 @@ def read_tables(file: File, texts_in_example: int, options: ReadOptions) -> list
 
 def kind_of(text: str, options: ReadOptions) -> FileKind:
     """Judge a file whose name does not give its format. Most of its first lines must agree."""
-    lines = [line for line in lines_of(text[:100_000]) if line[:1].strip()]
+    lines = [line for line in lines_of(text[:HEAD]) if line[:1].strip()]
 
     def most(pattern: str | re.Pattern[str], share: float = 0.8) -> bool:
         return sum(re.match(pattern, line) is not None for line in lines) > share * len(lines)
@@ -61,7 +62,7 @@ def kind_of(text: str, options: ReadOptions) -> FileKind:
         return "json"
     if re.match(STATED_COLUMNS, text):
         return "conllu"
-    if most(r"#|[0-9][-.0-9]*(\t[^\t]+){9}$") and re.search(r"(?m)^1\t.*\n2\t", text[:100_000]):
+    if most(r"#|[0-9][-.0-9]*(\t[^\t]+){9}$") and re.search(r"(?m)^1\t.*\n2\t", text[:HEAD]):
         return "conllu"
     if most(r"\([^\t]*$", 0.5) and text.rstrip().endswith(")") and options.text_format != "plain":
         return "trees"
@@ -83,15 +84,14 @@ def read_text(name: str, text: str, kind: FileKind, texts_in_example: int, optio
 
 def _read_first_words(name: str, text: str) -> FileTable:
     rows = []
-    for number, line in enumerate(lines_of(text), 1):
-        if line.strip():
-            label, rest = [*line.split(None, 1), ""][:2]
-            fault = None
-            if not (MARKED_LABEL.match(f"{label} ") or _NUMBER_FIRST.match(f"{label} text")):
-                fault = "its first word is not a label"
-            elif FASTTEXT in rest:
-                fault = "more than one label"
-            rows.append(FileRow(number, [label.removeprefix(FASTTEXT), rest], fault=fault))
+    for number, line in numbered_lines(text):
+        label, rest = [*line.split(None, 1), ""][:2]
+        fault = None
+        if not (MARKED_LABEL.match(f"{label} ") or _NUMBER_FIRST.match(f"{label} text")):
+            fault = "its first word is not a label"
+        elif FASTTEXT in rest:
+            fault = "more than one label"
+        rows.append(FileRow(number, [label.removeprefix(FASTTEXT), rest], fault=fault))
     return FileTable(name, rows, ["label", "text"], first_word=True, fixed=["label", "text"])
 
 
@@ -99,8 +99,7 @@ def _read_json(name: str, text: str) -> FileTable:
     """JSON Lines, or one array. `pandas.read_json` would turn "007" into 7 and stop at one bad line."""
     if isinstance(whole := json_value(text), list):
         return FileTable.of_records(name, _records(enumerate(whole, 1)), "record")
-    lines = ((number, line) for number, line in enumerate(lines_of(text), 1) if line.strip())
-    values = ((number, json_value(line, _TOO_DEEP)) for number, line in lines)
+    values = ((number, json_value(line, _TOO_DEEP)) for number, line in numbered_lines(text))
     table = FileTable.of_records(name, _records(values), "line")
     if table.rows and not table.names:
         if json_value(text, _TOO_DEEP) is _TOO_DEEP:

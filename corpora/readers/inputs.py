@@ -16,7 +16,7 @@ from .columns import ColumnFinder, Located
 from .decoding import decoded
 from .examples import texts_in
 from .files import files_in, lines_of
-from .formats import ENDINGS, kind_of, read_tables, read_text
+from .formats import ENDINGS, HEAD, kind_of, read_tables, read_text
 from .options import ReadOptions
 from .row_checks import RowChecks
 from .sources import read_sources, scores_beside
@@ -24,7 +24,6 @@ from .table import FileRow, FileTable
 from .table_or_lines import TableJudge
 from .text_format import in_format, text_format
 
-_HEAD = 100_000  # how much of a text is looked at to tell a table from lines
 _STREAM = "The input"
 
 
@@ -64,7 +63,7 @@ class Inputs:
 
     def of_stream(self, stream: IO[bytes]) -> Iterable[Sequence[Text]]:
         """Lines are read only as they are needed. A table, which its first lines show, is read whole."""
-        start = cast(io.BufferedIOBase, stream).read1(_HEAD)  # what has come so far
+        start = cast(io.BufferedIOBase, stream).read1(HEAD)  # what has come so far
         start += b"" if start.endswith(b"\n") else stream.readline()
         head = io.StringIO(start.decode("utf-8-sig", "replace"), None).read()
         if self._says_columns or self._judge.is_table(head, kind_of(head, self.options)):
@@ -74,7 +73,7 @@ class Inputs:
 
     def _of_text(self, name: str, text: str, is_tsv: bool) -> list[Sequence[Text]]:
         kind = "delimited" if is_tsv else kind_of(text, self.options)
-        if self._says_columns or self._judge.is_table(text[:_HEAD], kind, is_tsv):
+        if self._says_columns or self._judge.is_table(text[:HEAD], kind, is_tsv):
             return self.of_tables([read_text(name, text, kind, self.width, self.options)])
         return self._formatted([*map(self._split, lines_of(text))], 1, True)
 
@@ -94,7 +93,8 @@ class Inputs:
         if not any(table.rows for table in tables):
             return []
         located = self._finder.locate(tables)
-        if self.width < self.task.texts and self.options.text is None and self._holds_pairs(located.table):
+        takes_half = self.width < self.task.texts and self.options.text is None
+        if takes_half and self._columns(located, ["text", "text-b"]):
             raise UserError(f"{located.table.name} holds pairs. Choose one of their columns with --text.")
         located.announce()
         if len(located.names) == 1 and (delimiter := located.table.delimiter):
@@ -112,12 +112,8 @@ class Inputs:
 
     def _label_column(self, located: Located) -> int | None:
         """Where the labels are, if there are any. They are not read, but show whether a row is whole."""
-        try:
-            finder = replace(self._finder, roles=[*located.columns, "label"])
-            column = finder.locate([located.table]).columns["label"]
-        except UserError:
-            return None
-        if any(located.names) or self._says_columns:
+        column = self._columns(located, [*located.columns, "label"]).get("label")
+        if column is None or any(located.names) or self._says_columns:
             return column
         # Only its width suggests that this file has the columns of a training file with no header.
         for row in located.rows:
@@ -129,12 +125,12 @@ class Inputs:
                 )
         return column
 
-    def _holds_pairs(self, table: FileTable) -> bool:
+    def _columns(self, located: Located, roles: list[str]) -> dict[str, int]:
+        """The table's columns for these roles, or none if it lacks one of them."""
         try:
-            ColumnFinder(self.task, self.options, ["text", "text-b"]).locate([table])
+            return ColumnFinder(self.task, self.options, roles).locate([located.table]).columns
         except UserError:
-            return False
-        return True
+            return {}
 
     def _split(self, line: str) -> list[str]:
         return line.split("\t") if self.width > 1 else [line]

@@ -11,7 +11,7 @@ from ...core.progress import log
 from ..labels import meaning
 from ..scores import score_in
 from .columns import Located
-from .delimited import commonest
+from .delimited import usual_width
 from .table import FileRow
 
 _FAULTS_SHOWN = 5
@@ -87,8 +87,8 @@ class RowChecks:
                 (len(row.cells) for row in rows if len(row.cells) > self.last_read), default=len(names)
             )
         # Some programs end every row but the header with a delimiter.
-        usual = commonest(len(row.cells) for row in rows)
-        return usual if usual > len(names) and all(len(row.cells) >= usual for row in rows) else len(names)
+        usual = self._usual_width
+        return usual if usual > len(names) and self._least_width >= usual else len(names)
 
     @cached_property
     def _named_width(self) -> int:
@@ -99,7 +99,7 @@ class RowChecks:
     @cached_property
     def _usual_width(self) -> int:
         """It is less than the header's if rows leave out the empty cells at their end."""
-        return commonest(len(row.cells) for row in self.located.rows)
+        return usual_width(self.located.rows)
 
     @cached_property
     def _least_width(self) -> int:

@@ -11,7 +11,7 @@ from ...core.paths import PathLike
 from ...core.progress import log
 from ..scores import score_in
 from .decoding import decoded
-from .files import File, contents, files_in, lines_of, one_file
+from .files import File, contents, files_in, lines_of, numbered_lines, one_file
 from .formats import ENDINGS, json_value, read_tables
 from .node_files import node_files
 from .options import ReadOptions
@@ -57,7 +57,7 @@ def read_sources(paths: Paths, task: Task, options: ReadOptions) -> Iterator[Tab
 def _lines_of_class(label: str, file: File) -> TableSource:
     if file.ending in ENDINGS:
         raise UserError(f"CLASS=FILE takes plain text, with one text on each line, and {file} is a table.")
-    rows = [FileRow(n, [line, label]) for n, line in enumerate(lines_of(file.text()), 1) if line.strip()]
+    rows = [FileRow(n, [line, label]) for n, line in numbered_lines(file.text())]
     if not rows:
         raise UserError(f"{file} is empty.")
     return [FileTable(str(file), rows, ["text", "label"], fixed=["text", "label"])], [file]

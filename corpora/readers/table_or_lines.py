@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ..labels import meaning
 from ..scores import score_in
 from .columns import ColumnFinder
-from .delimited import commonest, read_delimited
+from .delimited import read_delimited, usual_width
 from .files import lines_of
 from .formats import FASTTEXT, MARKED_LABEL, FileKind
 from .table import FileTable
@@ -60,17 +60,17 @@ class TableJudge:
             return bool(known)
         names = [cell.strip().lower() for cell in header.cells]
         if like and len(names) > 1 and names == [name.lower() for name in like.names]:
-            return place == 0 or commonest(len(row.cells) for row in below) != 1
+            return place == 0 or usual_width(below) != 1
         if table.delimiter == "\t":
             is_prose = known == 1 and any(" " in name for name in names)
         else:
             is_prose = any(cell[:1] == " " for cell in header.cells)
-        fits = not below or commonest(len(row.cells) for row in below) >= header.filled
+        fits = not below or usual_width(below) >= header.filled
         return header.filled > 1 and fits and not is_prose
 
     def _has_more_than_texts(self, table: FileTable) -> bool:
         like, rows = self.finder.options.like, table.rows
-        width = commonest(len(row.cells) for row in rows[:-1] or rows)
+        width = usual_width(rows[:-1] or rows)
         if width <= len(self.finder.roles) or table.delimiter == "\t":
             return width > len(self.finder.roles)
         is_like_training = like is not None and like.names == [""] * width

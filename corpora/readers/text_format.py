@@ -17,7 +17,7 @@ def text_format(texts: Sequence[str], options: ReadOptions, are_trees: bool = Fa
     if options.nodes or (not are_trees and like and like.text_format == "plain"):
         return "plain"
     if not are_trees and not _look_like_trees(texts):
-        nested = [text for text in texts if text[:1] + text[-1:] == "()" and text.count("(") > 1]
+        nested = [text for text in texts if _is_bracketed(text) and text.count("(") > 1]
         if len(nested) > max(1, len(texts) / 10) or (nested and have_labels(nested)):
             raise UserError(
                 f"Some texts are trees, such as {nested[0][:60]!r}, and others are not. "
@@ -38,9 +38,13 @@ def text_format(texts: Sequence[str], options: ReadOptions, are_trees: bool = Fa
 
 def _look_like_trees(texts: Sequence[str]) -> bool:
     """Whether most are in brackets. A bare word may be a tree of one leaf, and so counts for little."""
-    bracketed = sum(text[:1] + text[-1:] == "()" for text in texts)
-    others = sum(text[:1] + text[-1:] != "()" and " " in text for text in texts)
+    bracketed = sum(map(_is_bracketed, texts))
+    others = sum(not _is_bracketed(text) and " " in text for text in texts)
     return bracketed > max(others, len(texts) / 5)
+
+
+def _is_bracketed(text: str) -> bool:
+    return text.startswith("(") and text.endswith(")")
 
 
 def in_format(text: str, format_name: str, place: str) -> Text:

@@ -10,6 +10,7 @@ from ...core.brackets import unescape, without_escaped_brackets
 from ...core.errors import UserError
 from ...core.trees import ROOT, Tree, depths
 from ..corpus import at
+from .files import numbered_lines
 from .options import ReadOptions
 from .table import FileRow, FileTable
 from .text_format import text_format, tree_labels
@@ -83,9 +84,7 @@ def _bracketed(text: str) -> Iterator[tuple[int, str]]:
     """Each tree and its first line. A tree goes on while it has brackets open and its lines are indented."""
     first, unclosed = 0, 0
     lines: list[str] = []
-    for number, line in enumerate(text.split("\n"), 1):
-        if not line.strip():
-            continue
+    for number, line in numbered_lines(text):
         if lines and (unclosed <= 0 or line.startswith("(")):
             yield first, " ".join(lines)
             lines = []
