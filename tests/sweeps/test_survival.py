@@ -42,7 +42,9 @@ def start():
         stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler))
 
         def run(*words, **options):
-            process = psutil.Popen([sys.executable, *map(str, words)], text=True, **options)
+            process = psutil.Popen(
+                [sys.executable, *map(str, words)], encoding="utf-8", errors="replace", **options
+            )
             stack.callback(stop, process)
             return process
 
