@@ -21,7 +21,7 @@ from ..store.workspace import first_few
 from ..training.trainer import EVALUATION_BATCH, batches
 from .predictor import Answer, Predictor
 from .reader import Batch
-from .seen import refuse_several_folds, seen_in, shares_files, wording
+from .seen import key_of, refuse_several_folds, seen_in, shares_files
 from .streaming import fault_in, in_batches
 
 
@@ -91,8 +91,8 @@ def score_file(predictor: Predictor, paths: Paths, options: ReadOptions) -> Scor
     contents: list[int] = []
 
     def note_contents(batch: Batch) -> None:
-        texts = batch.texts
-        contents.extend(wording(texts[n : n + task.texts]) for n in range(0, len(texts), task.texts))
+        texts = batch.identities()
+        contents.extend(key_of(texts[n : n + task.texts]) for n in range(0, len(texts), task.texts))
 
     scores = score_examples(predictor, read.examples, exact=exact, watch=note_contents)
     _tell_overlap(predictor, contents, read.files)

@@ -13,7 +13,7 @@ from ..corpora.corpus import Text
 from ..corpora.readers.options import ColumnName, ReadOptions
 from ..corpora.readers.sources import Paths
 from ..store.dataset import Manifest
-from ..store.prepared import find_dataset
+from ..store.prepared import Prepared, find_dataset
 from ..store.runs import Prediction, Run
 from ..store.workspace import Workspace
 from .evaluation import score_file, score_split
@@ -63,7 +63,7 @@ class Model:
         self,
         split: str | None = None,
         *,
-        on: str | None = None,
+        on: Prepared | str | None = None,
         file: Paths | None = None,
         text: ColumnName | None = None,
         text_b: ColumnName | None = None,
@@ -78,8 +78,8 @@ class Model:
 
         A file is read as the dataset's training file was, unless the other arguments say otherwise.
 
-        `on` names another prepared dataset to take the split from. An ensemble then also gives each metric's
-        `_mean` and `_std` over its runs.
+        `on` is another dataset to take the split from: its name, or what `prepare` returned. An ensemble then
+        also gives each metric's `_mean` and `_std` over its runs.
         """
         options = ReadOptions(
             text, text_b, label, None, header, sheet, text_format, skip_bad_rows, exact_labels
@@ -90,7 +90,8 @@ class Model:
         if on is not None and file is not None:
             raise UserError("Give --on or --file, not both.")
         if on is not None:
-            return score_on(self._predictor, find_dataset(Workspace.at(self._workspace), on), split)
+            other = on if isinstance(on, Prepared) else find_dataset(Workspace.at(self._workspace), on)
+            return score_on(self._predictor, other, split)
         if file is None:
             return score_split(self._predictor, split or "test")
         return score_file(self._predictor, file, options)

@@ -44,16 +44,12 @@ class Batch:
         distinct, places = np.unique(sentences.words, return_inverse=True)
         return cls([vocabulary[row] for row in distinct], replace(sentences, words=places), given=given)
 
-    def tokens(self, sentence: int) -> list[str]:
-        """As `content_of` compares them."""
-        return identity_in(self.sentences, sentence, self.words)
-
     def text(self, sentence: int) -> str:
         return (self.given[sentence] if self.given else self.sentences.tree(sentence, self.words)).text
 
-    @property
-    def texts(self) -> list[list[str]]:
-        return [*map(self.tokens, range(len(self.sentences)))]
+    def identities(self) -> list[list[str]]:
+        """What tells the texts apart: each sentence's words, and a digest for a program or a JSON tree."""
+        return [identity_in(self.sentences, sentence, self.words) for sentence in range(len(self.sentences))]
 
 
 class Reader:
@@ -115,7 +111,8 @@ class Reader:
     def _with_features(self, batch: Batch) -> Batch:
         if self.manifest.transformer is None:
             return batch
-        found = self._transformer.features(batch.texts)
+        texts = np.split(batch.sentences.words, batch.sentences.starts[1:-1])
+        found = self._transformer.features([[batch.words[place] for place in text] for text in texts])
         return replace(batch, features=dict(zip(GROUPS, found, strict=True)))
 
     @cached_property

@@ -4,24 +4,25 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 
 from ..core.errors import UserError
+from ..core.wording import wording
 from ..corpora.overlap import content_of, identity_in
 from ..store.saved import Saved
 
 
-def wording(texts: Iterable[Sequence[str]]) -> int:
+def key_of(texts: Iterable[Sequence[str]]) -> int:
     """A number that stands for an example, however its texts were cut into tokens."""
-    return content_of(["".join(words)] for words in texts)
+    return content_of([wording(words)] for words in texts)
 
 
 def seen_in(saved: Saved, *splits: str) -> set[int]:
-    """The `wording` of what any of the runs had in these splits."""
+    """The `key_of` each example that any of the runs had in these splits."""
     folds = saved.manifest.folds or 1
     shares = ((run, run.configuration.settings.train_share) for run in saved.runs)
     distinct = {(run.seed % folds if share == 1 else run.seed, share): run for run, share in shares}
     tokens = partial(identity_in, saved.dataset.sentences, vocabulary=saved.dataset.vocabulary)
     parts = (saved.seen_by(run).splits[split] for run in distinct.values() for split in splits)
     examples = {tuple(rows) for part in parts for rows in part.texts.tolist()}
-    return {wording(map(tokens, rows)) for rows in examples}
+    return {key_of(map(tokens, rows)) for rows in examples}
 
 
 def shares_files(saved: Saved, checksums: Collection[str]) -> bool:

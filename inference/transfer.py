@@ -13,7 +13,7 @@ from ..store.dataset import SPLITS, Dataset, Manifest
 from ..store.prepared import Prepared, load_dataset
 from .evaluation import score_examples, score_split, split_named
 from .predictor import Predictor
-from .seen import seen_in, shares_files, wording
+from .seen import key_of, seen_in, shares_files
 
 
 def score_on(predictor: Predictor, other: Prepared, split: str | None) -> Scores:
@@ -61,10 +61,14 @@ def _unseen(predictor: Predictor, examples: list[Example], other: Prepared) -> l
 
     def tokens(example: Example) -> Sequence[Sequence[str]]:
         trees = cast(Sequence[Tree], example.texts)
-        return predictor.reader.read(trees).texts if saved.manifest.nodes else [tree.words for tree in trees]
+        return (
+            predictor.reader.read(trees).identities()
+            if saved.manifest.nodes
+            else [tree.words for tree in trees]
+        )
 
     seen = seen_in(saved, "train", "dev")
-    unseen = [each for each in examples if wording(tokens(each)) not in seen]
+    unseen = [each for each in examples if key_of(tokens(each)) not in seen]
     if not unseen:
         raise UserError(f"The model has seen all these examples of {other.name} in training.")
     if count := len(examples) - len(unseen):

@@ -1,9 +1,8 @@
 """Scoring stored predictions again, on any selection of a split's examples."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Self
-from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from ...config.metrics import METRICS, bleu_for
 from ...core.errors import UserError
 from ...core.sentences import Ints
+from ...core.wording import wording
 from ...store.dataset import Dataset
 from ...store.prepared import Prepared, load_dataset
 from ...store.runs import Run, RunStore
@@ -51,17 +51,13 @@ class Examples:
             return False
         return np.array_equal(self.gold, other.gold) and all(
             a == b or (a_is_cut and b.startswith(a)) or (b_is_cut and a.startswith(b))
-            for (a, a_is_cut), (b, b_is_cut) in zip(self._letters(), other._letters(), strict=True)
+            for (a, a_is_cut), (b, b_is_cut) in zip(self._wordings(), other._wordings(), strict=True)
         )
 
-    def _letters(self) -> list[tuple[str, bool]]:
-        """Each text's letters and digits, which no tokenizer changes, and whether it may have been cut."""
-        texts = []
+    def _wordings(self) -> Iterator[tuple[str, bool]]:
+        """Each text's `wording`, and whether it may have been cut."""
         for words in map(self.dataset.words, self.dataset.splits[self.split].texts.ravel().tolist()):
-            text = normalize("NFKC", "".join(words)).casefold()
-            is_cut = len(words) == self.dataset.manifest.truncate
-            texts.append(("".join(filter(str.isalnum, text)) or text, is_cut))
-        return texts
+            yield wording(words), len(words) == self.dataset.manifest.truncate
 
     def predicted(self, store: RunStore, run: Run) -> NDArray[Any]:
         """The stored predictions of a run that was scored on these examples."""

@@ -18,7 +18,7 @@ def other(lab, tmp_path):
         (path := tmp_path / f"{name}.csv").write_text("text,label\n" + "".join(f"{a},{b}\n" for a, b in rows))
         files = dict.fromkeys(["train", "dev", "test"], path)
         options = {"pipeline": "blank:en", "vectors": "none", "keep_overlap": True}
-        treelstm.prepare(name, task="classification", **files, **options, **others)
+        return treelstm.prepare(name, task="classification", **files, **options, **others)
 
     yield prepare
     for name in (lab.workspace / "names").glob("other*"):
@@ -46,7 +46,7 @@ def test_a_row_also_gives_the_mean_of_its_seeds(lab, other, cli):
 
 
 def test_rows_that_the_model_was_trained_on_are_left_out(lab, other):
-    other("other", [*ROWS, ("The film is good", "Bad"), ("the plot is du ll", "Good")])
+    other("other", [*ROWS, ("The film is `` good '' !", "Bad"), ("the plot is du ll", "Good")])
     assert lab.model("moods", model="mean", epochs=20).evaluate(on="other")["accuracy"] == 75
 
 
@@ -65,3 +65,8 @@ def test_another_task_or_an_unknown_class_is_refused(lab, other):
         model.evaluate(on="demo")
     with pytest.raises(UserError, match=r"test example 13: .*'neutral'"):
         model.evaluate(on="other")
+
+
+def test_a_prepared_dataset_may_be_given_itself_from_any_workspace(lab, other, tmp_path):
+    elsewhere = other("other", ROWS, workspace=tmp_path / "elsewhere")
+    assert lab.model("moods", model="mean", epochs=20).evaluate(on=elsewhere)["accuracy"] == 75

@@ -109,6 +109,20 @@ def test_a_token_gets_the_mean_of_its_pieces_whatever_else_is_in_the_batch(reade
     np.testing.assert_allclose(reader.features(texts), slow, atol=5e-3)
 
 
+def test_pairs_are_classified_from_new_text_as_from_stored_features(prepare, tmp_path):
+    rows = [f"{one},{other},{mood}\n" for (one, _), (other, mood) in itertools.combinations(ROWS[:12], 2)]
+    (path := tmp_path / "pairs.csv").write_text("premise,hypothesis,label\n" + "".join(rows))
+    data = prepare(task="pair-classification", train=path)
+    run = treelstm.train("own", {"model": "bilstm", "hidden": 16, "epochs": 8, "batch_size": 8, "lr": 0.02})
+    model, examples = treelstm.load(run), list(treelstm.inspect().examples("train"))
+    answers = model.stream([*map(" ".join, each["words"])] for each in examples)
+    right = [answer.prediction == each["label"] for answer, each in zip(answers, examples, strict=True)]
+    assert model.evaluate("train")["accuracy"] == pytest.approx(100 * np.mean(right))
+    assert model.evaluate(on=data) == pytest.approx(run.test)
+    assert np.mean(right) > 0.8
+    assert [len(tree) for tree in model.explain("the film is good", "dull").readings[0].trees] == [4, 1]
+
+
 def test_a_long_text_is_read_whole_in_overlapping_windows(reader):
     words = list(LETTERS * 3)
     features = reader.features([words])
