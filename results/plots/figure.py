@@ -108,6 +108,8 @@ def draw(
     if not drawable.rows:
         raise UserError("These rows have too few finished runs to plot. `treelstm list` shows their state.")
     grids = [grid for some in drawable.datasets if (grid := Grid(some, drawable.layout, split=split)).rows]
+    if kind == "confusion":  # A sweep may also have datasets without classes.
+        grids = [grid for grid in grids if grid.rows[0].data.manifest.task_spec.label == "class"] or grids
 
     with rc_context(_LOOK | (_SMALL_TYPE if page.column or page.inches < NARROW else {})):
         figure = Figure(layout="constrained")

@@ -8,6 +8,7 @@ import pytest
 from sklearn.metrics import precision_recall_fscore_support
 
 import treelstm
+from treelstm.store.plans import PlannedRow
 
 CLASSES = ["=red|1", "$\\green$\x1b[2J", "blue"]
 
@@ -61,6 +62,14 @@ def test_the_largest_errors_come_first_with_both_texts(lab, cli):
     assert [(one["example"], round(one["error"], 6)) for one in records] == [(1, -2), (2, 1)]
     assert {*records[0]["text"].split(), *records[0]["text_b"].split()} == {"word"}
     assert "has no classes to confuse" in cli("plot", "confusion", status=1).err
+
+
+def test_a_sweep_that_also_has_scores_draws_the_matrices_that_there_are(lab):
+    classes = lab.dataset("moods", task="classification", classes=CLASSES)
+    answered(lab, classes, wrong_at(0))
+    own = PlannedRow(configuration=lab.configuration(classes), seeds=[0])
+    lab.sweep("mixed", [lab.row(lab.dataset("scores"))], [own])
+    assert [each.get_suptitle() for each in treelstm.plot("confusion", "moods").subfigs] == ["moods"]
 
 
 def test_generated_texts_are_ranked_by_bleu(lab):
