@@ -4,7 +4,7 @@ Mapping the file would be shorter, but Linux may map 2 MB around each row that i
 make nearly the whole table resident.
 """
 
-from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -47,29 +47,23 @@ class DiskVectors(BaseVectors):  # type: ignore[misc]
         return self._shape[0]
 
     def __contains__(self, key: int) -> bool:
-        return self._row(key) is not None
+        return bool(self._keys.take(self._keys.searchsorted(np.uint64(key)), mode="clip") == key)
 
     def __getitem__(self, key: int) -> NDArray[np.float32]:
-        return self._read([key]).ravel()
+        return self.get_batch(np.array([key], np.uint64)).ravel()
 
     def get_batch(self, keys: NDArray[np.uint64]) -> NDArray[np.float32]:
-        distinct, places = np.unique(keys, return_inverse=True)
-        return self._read(distinct.tolist())[places]
-
-    def _row(self, key: int) -> int | None:
-        place = self._keys.searchsorted(np.uint64(key))
-        return int(self._rows[place]) if place < len(self._keys) and self._keys[place] == key else None
-
-    def _read(self, keys: Sequence[int]) -> NDArray[np.float32]:
         """(keys, size), with zeros for a word that has no vector."""
-        vectors = np.zeros((len(keys), self._shape[1]), np.float32)
+        distinct, order = np.unique(keys, return_inverse=True)
+        places = self._keys.searchsorted(distinct).clip(max=len(self._keys) - 1)
+        rows, are_known = self._rows[places].tolist(), self._keys[places] == distinct
+        vectors = np.zeros((len(distinct), self._shape[1]), np.float32)
         # Each call opens the file for itself, as threads and forked processes would share its position.
         with self._path.open("rb", buffering=0) as file:
-            for row, vector in zip(map(self._row, keys), vectors, strict=True):
-                if row is not None:
-                    file.seek(self._start + row * vector.nbytes)
-                    file.readinto(vector.data)
-        return vectors
+            for row, vector in compress(zip(rows, vectors, strict=True), are_known):
+                file.seek(self._start + row * vector.nbytes)
+                file.readinto(vector.data)
+        return vectors[order]
 
 
 def _sorted_pairs(path: Path) -> NDArray[np.uint64]:

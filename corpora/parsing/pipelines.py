@@ -91,10 +91,11 @@ def identify(name: str) -> PipelineId:
 
 def is_known(name: str) -> bool:
     """Whether this names a pipeline and nothing else. spaCy would import any package, or open any folder."""
+    if re.fullmatch(f"{_BLANK}[a-z]+|{_PUBLISHED.pattern}", name):
+        return True
     import spacy
 
-    published = re.fullmatch(f"{_BLANK}[a-z]+|{_PUBLISHED.pattern}", name)
-    return bool(published) or name in spacy.util.get_installed_models()
+    return name in spacy.util.get_installed_models()
 
 
 def _install(name: str) -> None:

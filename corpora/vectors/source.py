@@ -65,9 +65,12 @@ class VectorSource:
         if self.pipeline is None:
             return self.table
         vocab = load_pipeline(self.pipeline).vocab
+        from spacy.tokens import Doc
+
         with forgetting_rare_words(self.pipeline):
             known = [word for word in words if vocab.has_vector(word)]
-            return WordVectors(known, np.array([vocab.get_vector(word) for word in known], np.float32))
+            keys = Doc(vocab, words=known).to_array(vocab.vectors.attr)
+            return WordVectors(known, np.asarray(vocab.vectors.get_batch(keys), np.float32))
 
 
 def _no_vectors(size: int) -> WordVectors:

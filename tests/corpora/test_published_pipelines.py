@@ -48,12 +48,14 @@ KINDS = {
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_each_kind_of_table_gives_its_vectors(kind, tmp_path):
+def test_each_kind_of_table_gives_its_vectors(kind, tmp_path, monkeypatch):
     whole = spacy.blank("de")
     whole.vocab.vectors = Vectors(strings=whole.vocab.strings, **KINDS[kind])
     whole.to_disk(tmp_path)
     light = pipelines._load_lightly(str(tmp_path))
+    monkeypatch.setattr("treelstm.corpora.vectors.source.load_pipeline", lambda name: light)
+    source = VectorSource.of_pipeline(str(tmp_path))
     for word in ["Weg", "Haus", "Zorblax"]:
-        assert light.vocab.has_vector(word) == whole.vocab.has_vector(word)
-        if whole.vocab.has_vector(word):
-            assert light.vocab.get_vector(word).tolist() == whole.vocab.get_vector(word).tolist()
+        (vector,), (is_found,) = source.look_up([word])
+        assert is_found == whole.vocab.has_vector(word)
+        assert not is_found or vector.tolist() == whole.vocab.get_vector(word).tolist()
