@@ -21,8 +21,8 @@ from ..store.workspace import first_few
 from ..training.trainer import EVALUATION_BATCH, batches
 from .predictor import Answer, Predictor
 from .reader import Batch
-from .seen import key_of, refuse_several_folds, seen_in, shares_files
-from .streaming import fault_in, in_batches
+from .seen import keys_in, refuse_several_folds, seen_in, shares_files
+from .streaming import Fault, checked, in_batches
 
 
 def split_named(dataset: Dataset, name: str) -> Split:
@@ -56,9 +56,11 @@ def score_examples(
 ) -> Scores:
     """The model may answer only with the classes `among`, if these are given. `watch` sees each batch."""
     reader, width = predictor.reader, predictor.objective.texts
+    inputs = []
     for example in examples:
-        if fault := fault_in(reader, example.texts, width):
-            raise UserError(f"{example.place}: {fault}")
+        if isinstance(texts := checked(reader, example.texts, width), Fault):
+            raise UserError(f"{example.place}: {texts.reason}")
+        inputs.append(texts)
     gold, wanted = _gold(predictor.manifest, examples, exact), set(map(meaning, among))
     names = [predictor.manifest.classes[number] for number in predictor.manifest.sentence_classes]
     allowed = [name for name in names if meaning(name) in wanted]
@@ -70,7 +72,7 @@ def score_examples(
         for answers in _answers(predictor, batch, with_members):
             yield tuple(_likeliest(each, allowed) for each in answers) if restricts else answers
 
-    found = in_batches(reader, (example.texts for example in examples), width, answer)
+    found = in_batches(reader, inputs, width, answer)
     return _score(predictor, filter(None, found), gold)
 
 
@@ -91,8 +93,7 @@ def score_file(predictor: Predictor, paths: Paths, options: ReadOptions) -> Scor
     contents: list[int] = []
 
     def note_contents(batch: Batch) -> None:
-        texts = batch.identities()
-        contents.extend(key_of(texts[n : n + task.texts]) for n in range(0, len(texts), task.texts))
+        contents.extend(keys_in(batch, task.texts))
 
     scores = score_examples(predictor, read.examples, exact=exact, watch=note_contents)
     _tell_overlap(predictor, contents, read.files)

@@ -3,11 +3,12 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.collecting import long_lived
 from ..core.digests import digest
 from ..core.errors import UserError
 from ..core.progress import log
@@ -88,8 +89,9 @@ class Reader:
         return self._parser
 
     def read(self, texts: Sequence[Text]) -> Batch:
+        """The texts come from `streaming.checked`, which has parsed any programs or JSON trees."""
         if self.manifest.nodes:
-            given = [*map(NodeParser(self.manifest.nodes).tree, texts)]
+            given = cast(Sequence[Tree], texts)
             return Batch.of(self._names.numbered(given, self.manifest.relations), self.vocabulary, given)
         parser = next((found for text in texts if (found := self._parser_for(text)).pipeline), None)
         trees = (parser or self._parser_for(texts[0])).parse_now(texts)
@@ -118,7 +120,10 @@ class Reader:
     @cached_property
     def _transformer(self) -> Transformer:
         assert self.manifest.transformer is not None
-        return Transformer.found_again(self.manifest.transformer, self.asked_transformer)
+        with long_lived():
+            found = Transformer.found_again(self.manifest.transformer, self.asked_transformer)
+            _ = found.tokenizer, found.model  # This imports their libraries, which takes seconds.
+        return found
 
     def vectors(
         self, words: Sequence[str], trained: Vectors | None = None, pretrained: bool = True

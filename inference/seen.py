@@ -7,11 +7,18 @@ from ..core.errors import UserError
 from ..core.wording import wording
 from ..corpora.overlap import content_of, identity_in
 from ..store.saved import Saved
+from .reader import Batch
 
 
 def key_of(texts: Iterable[Sequence[str]]) -> int:
     """A number that stands for an example, however its texts were cut into tokens."""
     return content_of([wording(words)] for words in texts)
+
+
+def keys_in(batch: Batch, width: int) -> list[int]:
+    """The `key_of` each example of `width` texts."""
+    texts = batch.identities()
+    return [key_of(texts[first : first + width]) for first in range(0, len(texts), width)]
 
 
 def seen_in(saved: Saved, *splits: str) -> set[int]:

@@ -1,12 +1,14 @@
 """Any number of texts, a batch at a time, so that memory stays flat."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from ..core.errors import UserError
 from ..core.progress import log
 from ..core.trees import Tree
 from ..corpora.corpus import Text
+from ..corpora.parsing.parser import Parser
+from ..corpora.trees.parser import NodeParser
 from .reader import Batch, Reader
 
 Input = Text | Sequence[Text]  # one text, or the two of a pair
@@ -18,6 +20,12 @@ _LETTERS_IN_BATCH = 50_000
 _FAULTS_SHOWN = 5
 
 
+class Fault(NamedTuple):
+    """Why an example cannot be read."""
+
+    reason: str
+
+
 def texts_of(example: Input) -> list[Text]:
     texts: list[Any] = list(example) if isinstance(example, list | tuple) else [example]
     if strangers := [text for text in texts if not isinstance(text, str | Tree)]:
@@ -27,21 +35,28 @@ def texts_of(example: Input) -> list[Text]:
 
 def read_one(reader: Reader, example: Input, width: int) -> Batch:
     """One example of `width` texts."""
-    texts = texts_of(example)
-    if fault := fault_in(reader, texts, width):
-        raise UserError(fault)
+    texts = checked(reader, texts_of(example), width)
+    if isinstance(texts, Fault):
+        raise UserError(texts.reason)
     return reader.read(texts)
 
 
-def fault_in(reader: Reader, texts: Sequence[Text], width: int) -> str | None:
+def checked(reader: Reader, texts: Sequence[Text], width: int) -> list[Text] | Fault:
+    """An example as `Reader.read` takes it. An unfit pipeline is no fault of the example, and is raised."""
     if len(texts) != width:
-        return f"This takes {'two texts' if width == 2 else 'one text'}, not {len(texts)}."
-    for text, parser in [(text, reader.parser_for(text)) for text in texts]:
-        try:
-            parser.check(text)
-        except UserError as error:
-            return str(error)
-    return None
+        return Fault(f"This takes {'two texts' if width == 2 else 'one text'}, not {len(texts)}.")
+    parsers = [*map(reader.parser_for, texts)]
+    try:
+        return [*map(_checked_text, parsers, texts)]
+    except UserError as error:
+        return Fault(str(error))
+
+
+def _checked_text(parser: Parser | NodeParser, text: Text) -> Text:
+    if isinstance(parser, NodeParser):
+        return parser.tree(text)  # Only parsing can check it, so the tree is kept.
+    parser.check(text)
+    return text
 
 
 def in_batches(
@@ -56,14 +71,17 @@ def in_batches(
         raise UserError("Give a list of texts here, even of one.")
     seen = skipped = 0
     for group in _groups(map(texts_of, examples), batch_size):
-        faults = [fault_in(reader, texts, width) for texts in group]
-        usable = [text for texts, fault in zip(group, faults, strict=True) if not fault for text in texts]
+        found = [checked(reader, texts, width) for texts in group]
+        usable = [text for texts in found if not isinstance(texts, Fault) for text in texts]
         results = iter(work(reader.read(usable)) if usable else ())
-        for fault in faults:
-            seen, skipped = seen + 1, skipped + bool(fault)
-            if fault and skipped <= _FAULTS_SHOWN:
-                log.warning(f"Skipped input {seen:,}: {fault}")
-            yield None if fault else next(results)
+        for each in found:
+            seen += 1
+            if not isinstance(each, Fault):
+                yield next(results)
+                continue
+            if (skipped := skipped + 1) <= _FAULTS_SHOWN:
+                log.warning(f"Skipped input {seen:,}: {each.reason}")
+            yield None
     if skipped > _FAULTS_SHOWN:
         log.warning(f"Skipped {skipped:,} of the {seen:,} inputs in all.")
 

@@ -1,7 +1,8 @@
 """Scoring a model on another dataset than its own."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import cast
 
 from ..config.metrics import Scores
@@ -13,7 +14,8 @@ from ..store.dataset import SPLITS, Dataset, Manifest
 from ..store.prepared import Prepared, load_dataset
 from .evaluation import score_examples, score_split, split_named
 from .predictor import Predictor
-from .seen import key_of, seen_in, shares_files
+from .seen import key_of, keys_in, seen_in, shares_files
+from .streaming import in_batches
 
 
 def score_on(predictor: Predictor, other: Prepared, split: str | None) -> Scores:
@@ -58,17 +60,14 @@ def _unseen(predictor: Predictor, examples: list[Example], other: Prepared) -> l
             )
         log.info("An export without its examples cannot tell whether it was trained on any of these.")
         return examples
-
-    def tokens(example: Example) -> Sequence[Sequence[str]]:
-        trees = cast(Sequence[Tree], example.texts)
-        return (
-            predictor.reader.read(trees).identities()
-            if saved.manifest.nodes
-            else [tree.words for tree in trees]
-        )
-
+    trees, width = [cast(Sequence[Tree], each.texts) for each in examples], predictor.objective.texts
+    keys: Iterable[int | None]
+    if saved.manifest.nodes:  # Their roles must first get this model's numbers.
+        keys = in_batches(predictor.reader, trees, width, partial(keys_in, width=width))
+    else:
+        keys = (key_of(tree.words for tree in texts) for texts in trees)
     seen = seen_in(saved, "train", "dev")
-    unseen = [each for each in examples if key_of(tokens(each)) not in seen]
+    unseen = [each for each, key in zip(examples, keys, strict=True) if key not in seen]
     if not unseen:
         raise UserError(f"The model has seen all these examples of {other.name} in training.")
     if count := len(examples) - len(unseen):

@@ -112,8 +112,10 @@ def test_a_token_gets_the_mean_of_its_pieces_whatever_else_is_in_the_batch(reade
 def test_pairs_are_classified_from_new_text_as_from_stored_features(prepare, tmp_path):
     rows = [f"{one},{other},{mood}\n" for (one, _), (other, mood) in itertools.combinations(ROWS[:12], 2)]
     (path := tmp_path / "pairs.csv").write_text("premise,hypothesis,label\n" + "".join(rows))
-    data = prepare(task="pair-classification", train=path)
-    run = treelstm.train("own", {"model": "bilstm", "hidden": 16, "epochs": 8, "batch_size": 8, "lr": 0.02})
+    data = prepare(task="pair-classification", train=path, dev=path, test=path, keep_overlap=True)
+    run = treelstm.train(
+        "own", {"model": "bilstm", "hidden": 16, "epochs": 20, "recipe": "shi2018", "lr": 0.01}
+    )
     model, examples = treelstm.load(run), list(treelstm.inspect().examples("train"))
     answers = model.stream([*map(" ".join, each["words"])] for each in examples)
     right = [answer.prediction == each["label"] for answer, each in zip(answers, examples, strict=True)]
