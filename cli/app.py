@@ -79,8 +79,14 @@ def _start(
     show_library_output()
 
 
+def _skip_last_collection() -> None:
+    """Python would search all of torch and spaCy for garbage as it ends."""
+    if "triton" not in sys.modules:  # It prints a warning for each of its objects that is not freed.
+        gc.freeze()
+
+
 def main() -> None:
-    atexit.register(gc.freeze)  # Python would search all of torch and spaCy for garbage as it ends.
+    atexit.register(_skip_last_collection)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows would get an encoding with no ρ or √
     try:

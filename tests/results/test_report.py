@@ -225,7 +225,7 @@ def test_a_mistake_gets_a_short_message(lab, cli, arguments, message):
 def test_a_report_loads_no_heavy_library(lab):
     lab.row(lab.dataset())
     command = [sys.executable, "-X", "importtime", "-m", "treelstm", "report"]
-    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    imports = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stderr
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "treelstm.results.report" in loaded
     assert not loaded & {"torch", "spacy", "pandas", "scipy", "matplotlib"}
