@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from tempfile import TemporaryFile
+from pathlib import Path
+from tempfile import TemporaryFile, gettempdir
 from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core import atomic
 from ..core.sentences import Sentences, starts_of
 from ..core.trees import Tree
 from .spool import in_memory
@@ -60,7 +62,8 @@ def joined(parts: Iterable[Sentences]) -> Sentences:
         for part in parts:
             files = {field: file for field, file in files.items() if getattr(part, field) is not None}
             for field, file in files.items():
-                file.write(getattr(part, field).data)
+                with atomic.writing(Path(gettempdir())):
+                    file.write(getattr(part, field).data)
         arrays: dict[str, Any] = {field: _mapped(file, getattr(part, field)) for field, file in files.items()}
     arrays |= {name: starts_of(arrays.pop(field)) for field, name in _STARTS.items() if field in arrays}
     return Sentences(**arrays)

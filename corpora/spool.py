@@ -4,9 +4,11 @@ import pickle
 import weakref
 from dataclasses import fields
 from operator import attrgetter
-from tempfile import TemporaryFile
+from pathlib import Path
+from tempfile import TemporaryFile, gettempdir
 from typing import Any, TypeVar
 
+from ..core import atomic
 from ..core.trees import Tree
 
 AnyText = TypeVar("AnyText", bound=str | Tree)
@@ -19,6 +21,7 @@ class Spool:
     """A nameless temporary file, which lasts as long as any tree that it holds."""
 
     def __init__(self) -> None:
+        self._folder = Path(gettempdir())  # A full disk's own error would not say which disk it is.
         self._file = TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self._end = 0
@@ -32,7 +35,8 @@ class Spool:
         if self._last:  # Reading has moved the file's position.
             self._file.seek(self._end)
         self._last = None
-        self._end += self._file.write(pickle.dumps(_values_of(tree)))
+        with atomic.writing(self._folder):
+            self._end += self._file.write(pickle.dumps(_values_of(tree)))
         return kept
 
     def read(self, start: int) -> Tree:

@@ -1,5 +1,9 @@
+import errno
+import io
 import json
 import pickle
+import re
+import tempfile
 import tracemalloc
 from dataclasses import replace
 from types import SimpleNamespace
@@ -12,7 +16,7 @@ import pytest
 from treelstm.core import memory
 from treelstm.core.errors import UserError
 from treelstm.core.trees import Tree
-from treelstm.corpora import flattening
+from treelstm.corpora import flattening, spool
 from treelstm.corpora.builtin import BUILTINS
 from treelstm.corpora.parsing import parser
 from treelstm.corpora.readers.files import File
@@ -33,15 +37,30 @@ def peak_of(work):
 
 def test_a_spooled_tree_serves_as_the_tree():
     first, second = Tree.from_brackets("(S (NP a b) (VP c))", True), Tree.from_heads("xy", [1, -1], "rs")
-    spool = Spool()
-    kept = [spool.keep(first), spool.keep(second)]
+    keep = Spool().keep
+    kept = [keep(first), keep(second)]
     assert kept[0].words == ("a", "b", "c")
-    kept.append(spool.keep(first))  # after a read
+    kept.append(keep(first))  # after a read
     assert kept == [first, second, first]
     assert {first, second} == set(kept)
     assert (kept[1].text, kept[1].labels) == ("x y", None)
     assert replace(kept[1], words=("p", "q")) == replace(second, words=("p", "q"))
     assert pickle.loads(pickle.dumps(kept)) == [first, second, first]
+
+
+@pytest.mark.parametrize("module", [spool, flattening])
+def test_a_full_temporary_folder_is_named(quick, write, monkeypatch, module):
+    class Full(io.BytesIO):
+        def write(self, content):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    pairs = (
+        {"gold_label": "neutral", "sentence1_binary_parse": f"( a {n} )", "sentence2_binary_parse": "b"}
+        for n in range(9)
+    )
+    monkeypatch.setattr(module, "TemporaryFile", Full)
+    with pytest.raises(OSError, match=re.escape(f"Could not write {tempfile.gettempdir()}: No space")):
+        quick("snli", source=write("snli.jsonl", "\n".join(map(json.dumps, pairs))))
 
 
 def test_reading_snli_holds_neither_its_file_nor_its_trees(write):
