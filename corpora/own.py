@@ -16,6 +16,7 @@ from .readers.files import checksums
 from .readers.options import ReadOptions
 from .readers.sources import Paths, listed
 from .scores import check_varied, score_in
+from .spool import Spool
 from .trees.corpus import holds_json, with_trees
 
 
@@ -31,7 +32,7 @@ def read_own(paths: Mapping[str, Paths], task: str | None, options: ReadOptions)
         raise unknown("task", task, TASKS)
     if options.score_range and TASKS[task].label != "score":
         raise UserError("--score-range is only for --task relatedness.")
-    read = {}
+    read, options = {}, replace(options, keep=Spool().keep)
     for split, own in paths.items():
         read[split] = read_examples(own, TASKS[task], options)
         options = replace(options, like=read["train"].how)

@@ -4,6 +4,7 @@ One rule holds throughout: what has only one sensible reading is read, and what 
 the place and the option that settles it. No labelled row is left out unless the user asks for that.
 """
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -63,7 +64,8 @@ def texts_in(
         log.info(f"{table.name}: reading the texts as --text-format {format_name}.")
 
     def texts(row: FileRow) -> tuple[Text, ...]:
-        return tuple(in_format(row.cell(column), format_name, table.place(row)) for column in located.texts)
+        read = (in_format(row.cell(column), format_name, table.place(row)) for column in located.texts)
+        return tuple(text if isinstance(text, str) else options.keep(text) for text in read)
 
     labels = list(table.tree_labels) or tree_labels(cells, format_name)
     return [row.trees or texts(row) for row in rows], labels
@@ -111,7 +113,7 @@ def _usable_rows(checks: RowChecks, options: ReadOptions) -> tuple[list[FileRow]
         else:
             rows.append(row)
 
-    cells = [single_spaced(row.cell(column)) for row in rows]
+    cells = [sys.intern(single_spaced(row.cell(column))) for row in rows]
     labels: list[str | float] = [*cells]
     doubts: dict[int, str] = {}
     if checks.task.is_numeric:

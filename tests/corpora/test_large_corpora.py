@@ -18,9 +18,11 @@ from treelstm.core.errors import UserError
 from treelstm.core.trees import Tree
 from treelstm.corpora import flattening, spool
 from treelstm.corpora.builtin import BUILTINS
+from treelstm.corpora.own import read_own
 from treelstm.corpora.parsing import parser
 from treelstm.corpora.readers.files import File
-from treelstm.corpora.spool import Spool
+from treelstm.corpora.readers.options import ReadOptions
+from treelstm.corpora.spool import Spool, in_memory
 
 GB = 10**9
 
@@ -72,6 +74,22 @@ def test_reading_snli_holds_neither_its_file_nor_its_trees(write):
     few, many = (write(f"{count}.jsonl", "".join(map(line, range(count)))) for count in (100, 200))
     large, small = (peak_of(lambda path=path: BUILTINS["snli"].load("snli", path)) for path in (many, few))
     assert (large - small) / 100 < 1500  # A line has 3,600 bytes, and so has its tree.
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.trees", "a.conllu"])
+def test_your_own_trees_wait_on_disk(write, name):
+    def content(number):
+        words = [str(number), *["w"] * 3]
+        tree = f"({number % 2} {' '.join(f'(NN {word})' for word in words)})"
+        rows = "".join(f"{n}\t{word}\t_\t_\t_\t_\t{n - 1}\tdep\t_\t_\n" for n, word in enumerate(words, 1))
+        label = number % 2
+        return {"csv": f"{tree},{label}", "trees": tree, "conllu": f"# label = {label}\n{rows}"}[name[2:]]
+
+    path = write(name, "text,label\n" * (name == "a.csv") + "\n".join(map(content, range(20))))
+    corpus = read_own({"train": path}, "classification", ReadOptions(text_format="labelled-brackets"))
+    trees = [example.texts[0] for example in corpus.splits["train"]]
+    assert [tree.words[0] for tree in trees] == [*map(str, range(20))]
+    assert not any(in_memory(tree) is tree for tree in trees)
 
 
 def test_preparing_programs_holds_none_of_their_nodes(quick, write, monkeypatch):
