@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from distributed import Client, WorkerPlugin, get_worker
-from distributed.comm import get_address_host
+from distributed.comm.addressing import get_address_host
 
 from ..core.errors import UserError
 from ..core.progress import log
