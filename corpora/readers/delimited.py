@@ -4,11 +4,12 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from .table import FileRow, FileTable
 
 _DELIMITERS = "\t;,|"  # of two that fit equally well the earlier wins, as in `a;b;3,5`
-_LINES_TO_JUDGE_BY = 200
+_ROWS_TO_JUDGE_BY = 200
 
 csv.field_size_limit(2**31 - 1)  # a long text meets our own limit, which says what to do
 
@@ -18,7 +19,7 @@ def read_delimited(name: str, text: str) -> FileTable:
     if stated := re.fullmatch(r'"?sep=(.)"?\n', lines[0]):  # a hint that Excel reads and some exports write
         delimiter, lines[0] = stated[1], "\n"
     else:
-        delimiter = max(_DELIMITERS, key=lambda candidate: _fit(lines[:_LINES_TO_JUDGE_BY], candidate))
+        delimiter = max(_DELIMITERS, key=lambda candidate: _fit(lines, candidate))
     return FileTable(name, list(_rows(lines, delimiter)), delimiter=delimiter)
 
 
@@ -32,7 +33,7 @@ def usual_width(rows: Iterable[FileRow]) -> int:
 
 def _fit(lines: list[str], delimiter: str) -> float:
     """How many of the rows this delimiter splits, and how many of them to one width."""
-    widths = [len(row.cells) for row in _rows(lines, delimiter) if row.filled]
+    widths = [len(row.cells) for row in islice(_rows(lines, delimiter), _ROWS_TO_JUDGE_BY) if row.filled]
     split = [width for width in widths if width > 1]
     return (len(split) + split.count(commonest(split))) / max(len(widths), 1)
 

@@ -202,6 +202,13 @@ def test_the_message_names_the_cause(write, name, content, columns, message):
         read(write(name, content), "classification", **columns)
 
 
+@pytest.mark.parametrize("length", [60, 1100])
+def test_the_delimiter_is_judged_by_whole_rows_however_many_lines_they_have(length):
+    program = "a = 1;\n" * length
+    table = read_delimited("", "code,label\n" + f'"{program}",sum\n' * 20)
+    assert [row.cells for row in table.rows] == [["code", "label"], *[[program, "sum"]] * 20]
+
+
 def test_one_column_is_not_both_texts_of_a_pair(write):
     with pytest.raises(UserError, match="both column 2"):
         read(write("a.csv", CLEAN), text="sentence2")
