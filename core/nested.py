@@ -19,6 +19,11 @@ Numbers = tuple[float | None, ...]  # those of one node, with None for one that 
 
 _STEPS_SHOWN = 8
 _LARGEST: Any = 1e150  # The squares of larger features would overflow.
+# JSON's own types come first, because testing for an abstract class is slow.
+_OBJECT = dict | Mapping
+_NUMBER = float | int | Real
+_NAME = str | _NUMBER
+_LIST = list | tuple
 
 
 class TooDeep(ValueError):
@@ -43,11 +48,15 @@ class Nodes(NamedTuple):
 
 def read_json(text: str) -> Any:
     """`json.loads`, with a limit on depth that does not depend on the Python or on the caller."""
+    try:  # This comes first, as it gives up at once on a text that is not one JSON value.
+        value = json.loads(text, strict=False)
+    except RecursionError:
+        raise TooDeep(TOO_DEEP) from None
     if text.count("{") + text.count("[") > 2 * MAX_JSON_DEPTH:
         signs = re.findall(r"[][{}]", re.sub(r'"[^"\\]*(?:\\.[^"\\]*)*"', "", text))
         if max(accumulate(1 if sign in "[{" else -1 for sign in signs), default=0) > 2 * MAX_JSON_DEPTH + 4:
             raise TooDeep(TOO_DEEP)
-    return json.loads(text, strict=False)
+    return value
 
 
 def read_nested(root: Any, keys: NodeKeys) -> Nodes:
@@ -119,23 +128,23 @@ def shown_features(numbers: Numbers) -> str:
 
 def _as_object(child: Any, keys: NodeKeys) -> Any:
     """A leaf may be written as its bare name."""
-    return {keys.name: child} if isinstance(child, str | Real) else child
+    return child if isinstance(child, dict) or not isinstance(child, _NAME) else {keys.name: child}
 
 
 def _parts(node: Any, keys: NodeKeys) -> tuple[str, str, Numbers, Sequence[Any]]:
-    if not isinstance(node, Mapping):
+    if not isinstance(node, _OBJECT):
         raise UserError(f"It should be an object with a {keys.name!r}, and is {_shown(node)}.")
     if keys.name not in node:
         raise UserError(f"It has no {keys.name!r}. Its keys are {_shown([*node], 200)}.")
     role, children = node.get(keys.role), node.get(keys.children)
-    if not isinstance(children, list | tuple | None):
+    if not (children is None or isinstance(children, _LIST)):
         raise UserError(f"Its {keys.children!r} should be a list, and is {_shown(children)}.")
     name, role = _name(node[keys.name], keys.name), "" if role in (None, "") else _name(role, keys.role)
     return name, role, _numbers(node, keys.features), children or ()
 
 
 def _name(value: Any, key: str) -> str:
-    if not isinstance(value, str | Real) or not str(value).strip():
+    if not isinstance(value, _NAME) or not str(value).strip():
         raise UserError(f"Its {key!r} should be a word or a number, and is {_shown(value)}.")
     return sys.intern(str(value).strip().encode(errors="replace").decode())  # JSON can hold half of an emoji
 
@@ -145,14 +154,14 @@ def _numbers(node: Mapping[str, Any], keys: Sequence[str]) -> Numbers:
         return tuple(_number(node.get(key), key) for key in keys)
     values: Any = node.get(keys[0])
     values = values.tolist() if hasattr(values, "tolist") else values  # a NumPy array or a tensor
-    listed = values if isinstance(values, list | tuple) else [] if values is None else [values]
-    return tuple(_number(value, keys[0]) for value in listed)
+    listed = values if isinstance(values, _LIST) else [] if values is None else [values]
+    return tuple([_number(value, keys[0]) for value in listed])
 
 
 def _number(value: Any, key: str) -> float | None:
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return None
-    if not isinstance(value, Real) or not -_LARGEST <= value <= _LARGEST:
+    if not isinstance(value, _NUMBER) or not -_LARGEST <= value <= _LARGEST:
         raise UserError(
             f"Its {key!r} holds {_shown(value)} in place of a finite number, of a size up to 1e150."
         )
