@@ -1,17 +1,17 @@
 """Recognising a text in another dataset, where another tokenizer may have cut it."""
 
-import unicodedata
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Sequence
+from functools import lru_cache
+from unicodedata import category, normalize
 
 
-def wording(words: Iterable[str]) -> str:
+def wording(words: Sequence[str]) -> str:
     """The text without what tokenizers change: case, spaces, and punctuation unless that is all it has."""
-    text = unicodedata.normalize("NFKC", "".join(words)).casefold()
-    return "".join(filter(_is_kept, text)) or text
+    return "".join(map(_letters, words)) or normalize("NFKD", "".join(words))
 
 
-@cache
-def _is_kept(sign: str) -> bool:
-    """Letters, their marks, numbers and symbols, but not the ` that treebanks write for a quote."""
-    return unicodedata.category(sign)[0] in "LMNS" and sign != "`"
+@lru_cache(maxsize=2**17)
+def _letters(word: str) -> str:
+    """With their marks, and with numbers and symbols, but not the ` that treebanks write for a quote."""
+    signs = normalize("NFKD", word).casefold().replace("`", "")
+    return signs if signs.isalnum() else "".join(sign for sign in signs if category(sign)[0] in "LMNS")
