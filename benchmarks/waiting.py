@@ -1,6 +1,5 @@
 """How long `predict` keeps a user waiting for one sentence, against the last release."""
 
-import os
 import shutil
 import statistics
 import sys
@@ -16,7 +15,7 @@ _PREDICT = 'predict best "Stocks fell sharply in Tokyo on Monday."'
 
 def waiting(released_python: str, rounds: int) -> Iterator[str]:
     # The commands run in another folder, from which a relative path would lead nowhere.
-    released_python = os.path.abspath(shutil.which(released_python) or released_python)
+    released_python = str(Path(shutil.which(released_python) or released_python).absolute())
     pythons = {"The last release": released_python, "This code": sys.executable}
     costs: dict[str, list[Cost]] = {side: [] for side in pythons}
     with tempfile.TemporaryDirectory() as name:

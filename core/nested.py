@@ -20,10 +20,10 @@ Numbers = tuple[float | None, ...]  # those of one node, with None for one that 
 _STEPS_SHOWN = 8
 _LARGEST: Any = 1e150  # The squares of larger features would overflow.
 # JSON's own types come first, because testing for an abstract class is slow.
-_OBJECT = dict | Mapping
-_NUMBER = float | int | Real
-_NAME = str | _NUMBER
-_LIST = list | tuple
+_OBJECT = (dict, Mapping)
+_NUMBER = (float, int, Real)
+_NAME = (str, float, int, Real)
+_LIST = (list, tuple)
 
 
 class TooDeep(ValueError):
