@@ -5,6 +5,8 @@ from dataclasses import replace
 from itertools import chain
 from statistics import fmean, stdev
 
+from torch import Tensor
+
 from ..config.metrics import Scores, score
 from ..core.errors import UserError, unknown
 from ..core.progress import log, progress
@@ -19,10 +21,12 @@ from ..store.dataset import SPLITS, Dataset, Manifest, Split
 from ..store.runs import Prediction
 from ..store.workspace import first_few
 from ..training.trainer import EVALUATION_BATCH, batches
-from .predictor import Answer, Predictor
+from .predictor import Member, Predictor
 from .reader import Batch
 from .seen import keys_in, refuse_several_folds, seen_in, shares_files
 from .streaming import Fault, checked, in_batches
+
+Several = tuple[Prediction, ...]  # for one example, the model's and then perhaps each run's of an ensemble
 
 
 def split_named(dataset: Dataset, name: str) -> Split:
@@ -41,7 +45,7 @@ def score_split(predictor: Predictor, name: str, with_members: bool = False) -> 
     dataset = own_examples(predictor)
     stored = batches(split_named(dataset, name).texts, EVALUATION_BATCH)
     read = (predictor.reader.stored(dataset, rows.ravel()) for rows in stored)
-    found = (_answers(predictor, batch, with_members) for batch in read)
+    found = (_predictions(predictor, batch, with_members) for batch in read)
     return _score(predictor, chain.from_iterable(found), dataset.gold(name))
 
 
@@ -65,12 +69,11 @@ def score_examples(
     names = [predictor.manifest.classes[number] for number in predictor.manifest.sentence_classes]
     allowed = [name for name in names if meaning(name) in wanted]
     if restricts := 0 < len(allowed) < len(names):
-        log.info(f"The model chooses among the classes that the data has: {', '.join(allowed)}.")
+        log.info(f"The model chooses among the classes that the data has: {first_few(allowed, 12)}.")
 
-    def answer(batch: Batch) -> Iterator[tuple[Answer, ...]]:
+    def answer(batch: Batch) -> Iterator[Several]:
         watch(batch)
-        for answers in _answers(predictor, batch, with_members):
-            yield tuple(_likeliest(each, allowed) for each in answers) if restricts else answers
+        return _predictions(predictor, batch, with_members, allowed if restricts else ())
 
     found = in_batches(reader, inputs, width, answer)
     return _score(predictor, filter(None, found), gold)
@@ -148,25 +151,28 @@ def _tell_overlap(predictor: Predictor, contents: list[int], files: list[File]) 
         )
 
 
-def _likeliest(answer: Answer, allowed: Sequence[str]) -> Answer:
-    return answer._replace(prediction=max(allowed, key=answer.probabilities.__getitem__))
+def _predictions(
+    predictor: Predictor, batch: Batch, with_members: bool, among: Sequence[str] = ()
+) -> Iterator[Several]:
+    def of(members: Sequence[Member], vectors: Sequence[Tensor]) -> Sequence[Prediction]:
+        if among:
+            return [
+                max(among, key=each.probabilities.__getitem__) for each in predictor.decide(members, vectors)
+            ]
+        return predictor.predictions(members, vectors)
 
-
-def _answers(predictor: Predictor, batch: Batch, with_members: bool) -> Iterator[tuple[Answer, ...]]:
-    """For each example the model's answer, and then perhaps that of each run of an ensemble."""
     members, vectors = predictor.members, predictor.encode(batch)
     alone = zip(members, vectors, strict=True) if with_members and members[1:] else []
-    each = (predictor.decide([member], [own]) for member, own in alone)
-    return zip(predictor.decide(members, vectors), *each, strict=True)
+    return zip(of(members, vectors), *(of([member], [own]) for member, own in alone), strict=True)
 
 
-def _score(predictor: Predictor, answers: Iterator[tuple[Answer, ...]], gold: list[Prediction]) -> Scores:
+def _score(predictor: Predictor, found: Iterator[Several], gold: list[Prediction]) -> Scores:
     """Where runs answered alone too, each metric also has its `_mean` and `_std` over them."""
     numbers: dict[Prediction, int] = {name: n for n, name in enumerate(predictor.manifest.classes)}
     predictions = []
     with progress("Evaluating", len(gold)) as advance:
-        for several in answers:
-            predictions.append([numbers.get(each.prediction, each.prediction) for each in several])
+        for several in found:
+            predictions.append([numbers.get(each, each) for each in several])
             advance(1)
     scores, *alone = (score(predictor.manifest.task, own, gold) for own in zip(*predictions, strict=True))
     for name in list(scores) if alone else ():

@@ -118,4 +118,4 @@ def _node_predictions(predictor: Predictor, member: Member, encoding: Encoding) 
         return [None] * len(states)
     examples = encoding.sentences.detach().repeat(len(states), 1, 1)  # (nodes, texts, size)
     examples[np.arange(len(states)), owners] = states
-    return [answer.prediction for answer in predictor.decide([member], [examples.flatten(0, 1)])]
+    return [*predictor.predictions([member], [examples.flatten(0, 1)])]

@@ -73,7 +73,7 @@ def _relatedness(predictor: Predictor, query: list[Tensor], others: list[Tensor]
     if not predictor.manifest.task_spec.scores_pairs:
         return torch.stack([cosine_similarity(one, many) for one, many in sides]).mean(0).tolist()
     pairs = [torch.stack([one.expand_as(many), many], 1).flatten(0, 1) for one, many in sides]
-    return [float(answer.prediction) for answer in predictor.decide(predictor.members, pairs)]
+    return [*map(float, predictor.predictions(predictor.members, pairs))]
 
 
 def _mean_vectors(predictor: Predictor, batch: Batch) -> Tensor:

@@ -86,14 +86,23 @@ class Predictor:
 
     def decide(self, members: Sequence[Member], sentences: Sequence[Tensor]) -> list[Answer]:
         """From each member's sentence vectors, in which the texts of an example follow one another."""
-        heads = [member.head for member in members]
-        examples = [own.reshape(-1, self.objective.texts, own.shape[1]) for own in sentences]
         with inference():
-            predictions = self.objective.predict(heads, examples)
-            probabilities = self.objective.probabilities(heads, examples)
+            probabilities = self.objective.probabilities(*self._heads_and_examples(members, sentences))
+        return [*map(Answer, self.predictions(members, sentences), probabilities)]
+
+    def predictions(self, members: Sequence[Member], sentences: Sequence[Tensor]) -> list[Prediction]:
+        """Like `decide` without the probabilities, which take most of the time if the classes are many."""
+        with inference():
+            predictions = self.objective.predict(*self._heads_and_examples(members, sentences))
         if self.manifest.task_spec.label == "class":
-            predictions = [self.manifest.classes[int(number)] for number in predictions]
-        return [*map(Answer, predictions, probabilities)]
+            return [self.manifest.classes[int(number)] for number in predictions]
+        return predictions
+
+    def _heads_and_examples(
+        self, members: Sequence[Member], sentences: Sequence[Tensor]
+    ) -> tuple[list[nn.Module], list[Tensor]]:
+        examples = [own.reshape(-1, self.objective.texts, own.shape[1]) for own in sentences]
+        return [member.head for member in members], examples
 
 
 @contextmanager
