@@ -4,10 +4,13 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
-from . import inputs
+from . import inputs, trained
 from .measuring import Cost, of_command, of_python
+
+Make = Callable[[Path, int], None]  # adds the input of a size to a folder
 
 
 @dataclass(frozen=True)
@@ -19,7 +22,7 @@ class Case:
     unit: str
     command: str
     python: str
-    make: Callable[[Path, int], None] | None = None  # adds the input of a size to the folder
+    make: Make | None = None
 
 
 _OWN = "prepare own --task classification --train news.csv"
@@ -76,6 +79,40 @@ CASES = [
         f"treelstm.load('best').embed({_LINES})",
         inputs.news_lines,
     ),
+    Case("`inspect`, in five folds", 3000, "pairs", "inspect", "str(treelstm.inspect())", trained.pairs),
+    Case("`errors`, likewise", 3000, "pairs", "errors best", "treelstm.errors()", trained.pairs),
+    Case(
+        "`plot confusion`, likewise",
+        3000,
+        "pairs",
+        "plot confusion --output matrix.png",
+        "treelstm.plot('confusion', output='matrix.png')",
+        trained.pairs,
+    ),
+    Case(
+        "`prepare` JSON trees for regression, in five folds",
+        1000,
+        "trees",
+        trained.PREPARE_PLANS,
+        "treelstm.prepare('plans', task='regression', train='plans.jsonl', folds=5)",
+        trained.plan_file,
+    ),
+    Case(
+        "`evaluate --on` those trees, `child-sum`",
+        1000,
+        "trees",
+        "evaluate best --on plans",
+        "treelstm.load('best').evaluate(on='plans')",
+        trained.plans,
+    ),
+    Case(
+        "`evaluate --file` of Python functions, `child-sum`",
+        300,
+        "programs",
+        "evaluate best --file functions.csv",
+        "treelstm.load('best').evaluate(file='functions.csv')",
+        trained.functions,
+    ),
 ]
 
 
@@ -83,7 +120,7 @@ def growth() -> Iterator[str]:
     yield "| Work | Sizes | From | Seconds | Growth | Largest process, MB |"
     yield "|---|---|---|--:|--:|--:|"
     with tempfile.TemporaryDirectory() as name:
-        base = Path(name)
+        base = Path(name) / "base"
         _set_up(base)
         for way, cost in [
             ("`--help`", of_command(base, "--help")),
@@ -98,9 +135,20 @@ def growth() -> Iterator[str]:
 
 def _set_up(folder: Path) -> None:
     """A small dataset and a run on it. Making them also compiles the loops and warms the file cache."""
+    folder.mkdir()
     inputs.news_csv(folder, 100)
     of_command(folder, f"{_OWN} --as news")
     of_command(folder, "train --model dependency --epochs 1")
+
+
+@cache
+def _with_input(base: Path, make: Make | None, size: int) -> Path:
+    """A copy of the base with an input of this size. Several cases may share it."""
+    if make is None:
+        return base
+    folder = shutil.copytree(base, base.with_name(f"{make.__name__}-{size}"))
+    make(folder, size)
+    return folder
 
 
 def _costs(case: Case, size: int, base: Path) -> dict[str, Cost]:
@@ -108,9 +156,7 @@ def _costs(case: Case, size: int, base: Path) -> dict[str, Cost]:
     costs = {}
     for way, measure, text in [("Command", of_command, case.command), ("Python", of_python, case.python)]:
         with tempfile.TemporaryDirectory() as name:
-            folder = shutil.copytree(base, Path(name), dirs_exist_ok=True)
-            if case.make:
-                case.make(folder, size)
+            folder = shutil.copytree(_with_input(base, case.make, size), Path(name), dirs_exist_ok=True)
             costs[way] = measure(folder, text.format(size=size))
     return costs
 
