@@ -45,6 +45,9 @@ class _DatasetOptions:
     folds: Annotated[
         int | None, _general("--folds", "K", "Cross-validate over K folds, in place of fixed splits.")
     ] = None
+    jobs: Annotated[
+        int | None, _general("--jobs", "N", "Processes that parse. Default: as the cores and memory allow.")
+    ] = None
     task: Annotated[str | None, _own("--task", "TASK", "{tasks}.")] = None
     train: Annotated[
         list[str] | None,
