@@ -35,6 +35,16 @@ def test_classes_are_matched_by_name_and_words_get_the_models_own_vectors(lab, o
     assert model.evaluate(on="other")["accuracy"] == pytest.approx(accuracy(model)) == 75
 
 
+def test_the_model_chooses_among_the_classes_that_the_other_dataset_has(lab, other):
+    other("other-three", [*ROWS, *(("so " * count, "Fair") for count in range(1, 9))])
+    model = lab.model("other-three", model="mean", epochs=30)
+    texts = ["so " * 10, "so " * 11]
+    first, second = (answer.probabilities for answer in model.stream(texts))
+    assert first == pytest.approx(second) and first["Fair"] > 0.5
+    other("other", zip(texts, ["Good", "Bad"], strict=True))
+    assert model.evaluate(on="other")["accuracy"] == 50
+
+
 def test_a_row_also_gives_the_mean_of_its_seeds(lab, other, cli):
     other("other", ROWS)
     runs = [lab.run("moods", seed, model="mean", lr=0.001) for seed in range(3)]
