@@ -1,6 +1,6 @@
 """A prepared dataset: all that training needs, with no parser in sight."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -119,16 +119,19 @@ class Dataset:
         manifest = self.manifest
         return self.sentences.tree(sentence, self.vocabulary, manifest.relations, manifest.phrase_tags or ())
 
-    def trained_sentences(self) -> Sentences:
-        """Each text of the training split, once."""
-        return self.sentences.take(np.unique(self.splits["train"].texts))
+    def trained(self, field: str) -> NDArray[Any]:
+        """One field of `Sentences`, for each text of the training split once."""
+        return np.concatenate([getattr(some, field) for some in self._trained_portions()])
 
     def trained_words(self) -> NDArray[np.bool_]:
         """(vocabulary,) whether the training split has each word."""
         met = np.zeros(len(self.vocabulary), np.bool_)
-        for some in self.sentences.portions(np.unique(self.splits["train"].texts)):
+        for some in self._trained_portions():
             met[some.words] = True
         return met
+
+    def _trained_portions(self) -> Iterator[Sentences]:
+        return self.sentences.portions(np.unique(self.splits["train"].texts))
 
     @property
     def class_counts(self) -> dict[str, list[int]]:

@@ -84,8 +84,7 @@ class Execution:
             from .cluster import Cluster
 
             return Cluster(self.cluster)
-        folders = [dataset.folder for dataset in self.planner.datasets.values()]
-        count = min(self.jobs or default_jobs(max(map(self._weight_bytes, jobs)), folders), len(jobs))
+        count = min(self.jobs or default_jobs(max(map(self._weight_bytes, jobs))), len(jobs))
         return Processes(count) if count > 1 else Workers()
 
     def _weight_bytes(self, job: Job) -> int:

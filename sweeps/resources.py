@@ -1,16 +1,14 @@
 """Whether a sweep fits this machine: its cores, memory and disk."""
 
 import shutil
-from collections.abc import Sequence
-from pathlib import Path
 
 import loky
-import psutil
 from rich.filesize import decimal
 
 from ..config.models import model_spec
 from ..config.settings import Settings
 from ..core.errors import UserError
+from ..core.memory import available_memory
 from ..store.dataset import Manifest
 from ..store.workspace import Workspace
 
@@ -31,10 +29,12 @@ def weight_bytes(data: Manifest, settings: Settings) -> int:
     return 4 * (encoder + head + vectors)
 
 
-def default_jobs(weights: int, datasets: Sequence[Path]) -> int:
-    """One worker for each core that this process may use, or fewer if memory is short."""
-    dataset = max(sum(f.stat().st_size for f in folder.iterdir() if f.stem != "spare") for folder in datasets)
-    return max(1, min(int(loky.cpu_count()), _memory() // (WORKER_BYTES + dataset + WEIGHT_COPIES * weights)))
+def default_jobs(weights: int) -> int:
+    """One worker for each core that this process may use, or fewer if memory is short.
+
+    A dataset does not count: the workers share its mapped files, which the system reads again at need.
+    """
+    return max(1, min(int(loky.cpu_count()), available_memory() // (WORKER_BYTES + WEIGHT_COPIES * weights)))
 
 
 def check_disk(workspace: Workspace, runs: int, needed: int) -> None:
@@ -44,16 +44,3 @@ def check_disk(workspace: Workspace, runs: int, needed: int) -> None:
             f"These {runs:,} runs need about {decimal(needed)}, and the disk of {workspace.root} has "
             f"{decimal(free)} free. Make room (see `treelstm list`), or sweep fewer."
         )
-
-
-def _memory() -> int:
-    """What is available, within the limits that a container or a batch system sets on Linux."""
-    limits, own = [int(psutil.virtual_memory().available)], Path("/proc/self/cgroup")
-    for line in own.read_text().splitlines() if own.exists() else []:
-        group = Path(line.rpartition(":")[2].lstrip("/"))
-        for folder in (group, *group.parents):
-            for file in (folder / "memory.max", "memory" / folder / "memory.limit_in_bytes"):
-                path = "/sys/fs/cgroup" / file
-                if path.exists() and (limit := path.read_text().strip()).isdigit():
-                    limits.append(int(limit))
-    return min(limits)

@@ -39,7 +39,7 @@ class FeatureEncoder(SentenceEncoder):
         """Each dimension is standardised by its mean and its spread in the training split."""
         assert dataset.features is not None
         self.features = dataset.features
-        places = np.asarray(dataset.trained_sentences().places)
+        places = dataset.trained("places")
         sample = np.sort(np.random.default_rng(0).permutation(places)[:_TOKENS_MEASURED])
         spread, centre = torch.std_mean(self.standardised(self.features.take(self.groups, sample)), 0)
         self.centre, self.scale = centre, _SPREAD / torch.where(spread > 1e-3, spread, 1)

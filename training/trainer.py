@@ -72,8 +72,9 @@ class Trainer:
             optimizer.param_groups[0]["lr"] = rate * rate_factor(self.history, settings)
         self.network.train()
         parameters = list(self.network.parameters())
-        losses = []
         steps = list(batches(random.permutation(size), settings.batch_size))
+        # A tensor for each step would pin scraps of freed memory, more with every step.
+        losses = torch.empty(len(steps), device=parameters[0].device)
         for step, examples in enumerate(steps, 1):
             loss = self.loss(examples, random)
             loss.backward()
@@ -85,8 +86,8 @@ class Trainer:
                 parameter.grad = None
             if self.average:
                 self.average.follow(step, len(steps), len(self.history))
-            losses.append(loss.detach())
-        mean = float(np.average(torch.stack(losses).tolist(), weights=[*map(len, steps)]))
+            losses[step - 1] = loss.detach()
+        mean = float(np.average(losses.tolist(), weights=[*map(len, steps)]))
         if not math.isfinite(mean):
             raise UserError(f"The loss became {mean} in epoch {len(self.history) + 1}. Try a lower lr.")
         return mean
@@ -118,7 +119,8 @@ def _check_examples(dataset: Dataset) -> None:
         if not dataset.manifest.task_spec.is_numeric:
             check_numbers("label", split.labels, classes)
     if (labels := dataset.sentences.labels) is not None and dataset.manifest.node_labels:
-        check_numbers("label", labels[labels != UNLABELLED], classes)
+        ends = np.array([labels.min(), labels.max()])
+        check_numbers("label", ends[ends != UNLABELLED], classes)
 
 
 def _body(dataset: Dataset, settings: Settings, cell: type[Cell] | None) -> SentenceEncoder:
@@ -129,7 +131,7 @@ def _body(dataset: Dataset, settings: Settings, cell: type[Cell] | None) -> Sent
         return features
     body = SentenceEncoder(settings, torch.from_numpy(dataset.vectors), manifest, cell)
     if body.encoder.marks is not None and dataset.sentences.features is not None:
-        body.encoder.marks.fit(np.asarray(dataset.trained_sentences().features))
+        body.encoder.marks.fit(dataset.trained("features"))
     if manifest.nodes and settings.train_share < 1 and settings.vectors == "random":
         body.unmet = list(_unmet_names(dataset))
     return body
@@ -137,7 +139,7 @@ def _body(dataset: Dataset, settings: Settings, cell: type[Cell] | None) -> Sent
 
 def _unmet_names(dataset: Dataset) -> Iterator[tuple[Ints, Ints]]:
     """Each kind's rows that training lacks, with its stand-in's, or else those of the names that it has."""
-    met = np.bincount(dataset.trained_sentences().words, minlength=len(dataset.vocabulary)) > 0
+    met = dataset.trained_words()
     starts = np.flatnonzero([*map(is_stand_in, dataset.vocabulary)])
     for rows in np.split(np.arange(len(met)), starts[1:]):
         sources = rows[:1] if met[rows[0]] else rows[met[rows]]

@@ -177,7 +177,8 @@ def test_nodes_take_the_label_of_their_phrase_from_any_training_sentence():
         [first, second, crossing], dict(zip("abcd", range(4), strict=True)), classes="xy"
     )
     x, y = 0, 1
-    assert labels_by_span(sentences, "dependency").tolist() == [x, y, x, x, y, y, x, y, UNLABELLED, x]
+    found = labels_by_span(sentences, np.arange(3), "dependency")
+    assert found.tolist() == [x, y, x, x, y, y, x, y, UNLABELLED, x]
 
 
 def test_dev_and_test_phrases_never_label_training_nodes():

@@ -10,12 +10,14 @@ from torch import Tensor
 from ...config.settings import Settings
 from ...core.sentences import UNLABELLED, Ints, Sentences, ranges, starts_of
 from ...models.encoders.fixed import TreeEncoder
-from ...models.engine.forest import STRUCTURES, constituency
+from ...models.engine.forest import STRUCTURES, Forest, constituency
 from ...store.dataset import Dataset
 from ..network import Network
 from .label_loss import LabelLoss
 
 LossFor = Callable[[Ints], LabelLoss]
+
+_SENTENCES_AT_ONCE = 10_000
 
 
 def phrase_loss(
@@ -23,45 +25,47 @@ def phrase_loss(
 ) -> Callable[[Ints, np.random.Generator], Tensor]:
     loss_for = partial(LabelLoss, manifest=dataset.manifest, settings=settings)
     split = dataset.splits["train"]
-    sentences, encoder = dataset.sentences.take(split.texts[:, 0]), network.body.encoder
+    sentences, rows, encoder = dataset.sentences, split.texts[:, 0], network.body.encoder
     if isinstance(encoder, TreeEncoder) and not encoder.is_chain:
-        return _NodeLoss(network, sentences, split.labels, encoder.trees, loss_for)
-    return _SpanLoss(network, sentences, split.labels, settings.spans, loss_for)
+        return _NodeLoss(network, sentences, rows, split.labels, encoder.trees, loss_for)
+    return _SpanLoss(network, sentences, rows, split.labels, settings.spans, loss_for)
 
 
-def labels_by_span(sentences: Sentences, trees: str) -> Ints:
-    """Each node gets the label that its phrase has anywhere in these sentences' own trees, if any."""
-    own = np.asarray(sentences.labels)
+def labels_by_span(sentences: Sentences, rows: Ints, trees: str) -> Ints:
+    """Each node of these rows gets the label that its phrase has anywhere in their own trees, if any."""
+    portions, structure = partial(sentences.portions, rows), STRUCTURES[trees]
     if trees == "constituency":
-        return own.copy()
-    words = sentences.words.astype(np.int32).tobytes()
+        return np.concatenate([np.asarray(some.labels) for some in portions()])
+    known = {phrase: UNLABELLED for some in portions() for phrase in _phrases(some, structure(some))}
+    for some in portions():
+        own = zip(_phrases(some, constituency(some)), np.asarray(some.labels).tolist(), strict=True)
+        known.update((phrase, label) for phrase, label in own if label != UNLABELLED and phrase in known)
+    return np.fromiter((known[each] for some in portions() for each in _phrases(some, structure(some))), int)
 
-    def phrases(first: Ints, end: Ints) -> list[bytes]:
-        return [words[a:b] for a, b in zip((4 * first).tolist(), (4 * end).tolist(), strict=True)]
 
-    first, end, _ = constituency(sentences).spans()
-    labelled = own != UNLABELLED
-    known = dict(zip(phrases(first[labelled], end[labelled]), own[labelled].tolist(), strict=True))
-    first, end, count = STRUCTURES[trees](sentences).spans()
-    labels = np.array([known.get(phrase, UNLABELLED) for phrase in phrases(first, end)])
-    return np.where(count == end - first, labels, UNLABELLED)  # crossing arcs leave gaps: no phrase
+def _phrases(sentences: Sentences, forest: Forest) -> list[bytes]:
+    """The words under each node. Where crossing arcs leave gaps there is no phrase, and so there are none."""
+    words, (first, end, count) = sentences.words.astype(np.int32).tobytes(), forest.spans()
+    end = np.where(count == end - first, end, first)
+    return [words[a:b] for a, b in zip((4 * first).tolist(), (4 * end).tolist(), strict=True)]
 
 
 class _NodeLoss:
     """Summed over a tree's labelled nodes, and averaged over sentences."""
 
     def __init__(
-        self, network: Network, sentences: Sentences, labels: Ints, trees: str, loss_for: LossFor
+        self, network: Network, sentences: Sentences, rows: Ints, labels: Ints, trees: str, loss_for: LossFor
     ) -> None:
-        self.network, self.sentences = network, sentences
-        forest = STRUCTURES[trees](sentences)
-        self.starts, self.sizes = forest.starts, forest.sizes
-        self.labels = labels_by_span(sentences, trees)
-        self.labels[forest.roots] = labels
+        self.network, self.sentences, self.rows = network, sentences, rows
+        forests = map(STRUCTURES[trees], sentences.portions(rows))
+        self.sizes, roots = np.hstack([(each.sizes, each.roots - each.starts[:-1]) for each in forests])
+        self.starts = starts_of(self.sizes)
+        self.labels = labels_by_span(sentences, rows, trees)
+        self.labels[self.starts[:-1] + roots] = labels
         self.loss = loss_for(self.labels)
 
     def __call__(self, examples: Ints, random: np.random.Generator) -> Tensor:
-        encoding = self.network.body.forward(self.sentences.take(examples))
+        encoding = self.network.body.forward(self.sentences.take(self.rows[examples]))
         labels = self.labels[ranges(self.starts[examples], self.sizes[examples])]
         nodes = np.flatnonzero(labels != UNLABELLED)
         encoder = self.network.body.encoder
@@ -80,24 +84,28 @@ class _SpanLoss:
     """For models with no fixed tree: the mean over whole sentences and some random phrases of each."""
 
     def __init__(
-        self, network: Network, sentences: Sentences, labels: Ints, spans: int, loss_for: LossFor
+        self, network: Network, sentences: Sentences, rows: Ints, labels: Ints, spans: int, loss_for: LossFor
     ) -> None:
-        self.network, self.sentences, self.spans = network, sentences, spans
-        forest = constituency(sentences)
-        self.first, _, self.lengths = forest.spans()
-        self.roots, self.labels = forest.roots, np.array(sentences.labels)
-        self.labels[self.roots] = labels
-        self.labelled = np.flatnonzero(self.labels != UNLABELLED)
-        self.starts = self.labelled.searchsorted(forest.starts)
-        # A sentence brings its own label, and so many of its phrases' labels.
-        drawn = np.random.default_rng(0).integers(self.starts[:-1], self.starts[1:], (spans, len(labels)))
-        self.loss = loss_for(np.concatenate([labels, self.labels[self.labelled[drawn.ravel()]]]))
+        self.network, self.spans = network, spans
+        self.sentences, self.rows, self.labels = sentences, rows, labels
+        random = np.random.default_rng(0)
+        parts = np.array_split(np.arange(len(rows)), 1 + len(rows) // _SENTENCES_AT_ONCE)
+        self.loss = loss_for(np.concatenate([self._drawn(examples, random)[1] for examples in parts]))
 
     def __call__(self, examples: Ints, random: np.random.Generator) -> Tensor:
-        drawn = random.integers(self.starts[examples], self.starts[examples + 1], (self.spans, len(examples)))
-        nodes = np.concatenate([self.roots[examples], self.labelled[drawn.ravel()]])
-        lengths = self.lengths[nodes]
-        tokens = ranges(self.first[nodes], lengths)
-        words, places = self.sentences.words[tokens], np.asarray(self.sentences.places)[tokens]
-        vectors = self.network(Sentences(starts_of(lengths), words, places=places), 1)
-        return self.loss(self.network.head(vectors), self.labels[nodes])
+        phrases, labels = self._drawn(examples, random)
+        return self.loss(self.network.head(self.network(phrases, 1)), labels)
+
+    def _drawn(self, examples: Ints, random: np.random.Generator) -> tuple[Sentences, Ints]:
+        """The whole sentences and then so many of their labelled phrases, with the labels of both."""
+        some = self.sentences.take(self.rows[examples])
+        forest, labels = constituency(some), np.asarray(some.labels)
+        labels[forest.roots] = self.labels[examples]
+        labelled = np.flatnonzero(labels != UNLABELLED)
+        starts = labelled.searchsorted(forest.starts)
+        drawn = random.integers(starts[:-1], starts[1:], (self.spans, len(examples)))
+        nodes = np.concatenate([forest.roots, labelled[drawn.ravel()]])
+        first, _, lengths = (each[nodes] for each in forest.spans())
+        tokens = ranges(first, lengths)
+        words, places = some.words[tokens], np.asarray(some.places)[tokens]
+        return Sentences(starts_of(lengths), words, places=places), labels[nodes]
