@@ -17,6 +17,7 @@ from optuna.distributions import CategoricalDistribution
 from optuna.exceptions import StorageInternalError
 from optuna.trial import TrialState
 from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy.pool import NullPool
 
 from ..core.errors import UserError
 from ..core.lists import grouped
@@ -69,7 +70,8 @@ def new_study(workspace: Workspace, name: str, storage: Path | str | None) -> It
 def _database(storage: Path | str) -> optuna.storages.RDBStorage:
     if isinstance(storage, Path):
         # In a URL, a % or ? or { of the path would be read as syntax. This one only says "an SQLite file".
-        connect = {"creator": lambda: sqlite3.connect(storage, check_same_thread=False)}
+        # A pool would keep a damaged file open, and on Windows the user could then not delete it.
+        connect = {"creator": lambda: sqlite3.connect(storage), "poolclass": NullPool}
         try:
             return optuna.storages.RDBStorage("sqlite:///optuna.db", engine_kwargs=connect)
         except (RuntimeError, AssertionError) as error:  # Optuna does not know the file's tables

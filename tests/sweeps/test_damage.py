@@ -6,6 +6,7 @@ import shutil
 from functools import partial
 from pathlib import Path
 
+import psutil
 import pytest
 import safetensors.numpy
 
@@ -201,6 +202,8 @@ def test_a_step_is_tried_again_while_another_program_holds_the_file(step, tmp_pa
 def test_a_damaged_database_is_named_and_can_be_deleted(cli, workspace):
     (workspace / "optuna.db").write_text("not a database" * 100)
     assert f"{workspace / 'optuna.db'}: file is not a database" in cli(*SWEEP, status=1).err
+    still_open = [file.path for file in psutil.Process().open_files() if file.path.endswith("optuna.db")]
+    assert not [path for path in still_open if workspace in Path(path).parents]  # Windows could not delete it
     (workspace / "optuna.db").unlink()
     cli(*SWEEP)
 
