@@ -35,15 +35,15 @@ def tuned(data: DataSpec, model: ModelSpec, chosen: Mapping[str, Any]) -> Values
         return values | _for_nodes(data, model, rows, chosen)
     if data.node_labels:
         values |= {"vector_lr": 0.2, "word_dropout": 0.3, "lr": 0.025, "averaging": 0.998, "epochs": 16}
-        return values | _for_features(data, model)
-    values |= {"output_gate": True, "pooling": "root+max" if model.has_root else "none"}
-    values |= _for_pairs(data, model) if data.task_spec.texts == 2 else _for_one_text(model, rows)
+    else:
+        values |= {"output_gate": True, "pooling": "root+max" if model.has_root else "none"}
+        values |= _for_pairs(data, model) if data.task_spec.texts == 2 else _for_one_text(model, rows)
     values |= _for_features(data, model)
     if data.vectors is None or chosen.get("vectors") == "random":
         values |= {"vector_optimizer": "adam", "vector_lr": 0.005}
     if _is_lopsided(data):
         values |= _FOR_RARE_CLASSES | {"epochs": 16}
-    return _for_size(values, rows, chosen)
+    return _for_size(values, rows, data.node_labels, chosen)
 
 
 def _for_one_text(model: ModelSpec, rows: float) -> Values:
@@ -105,15 +105,18 @@ def _decay(batches: int) -> float:
     return next((decay for most, decay in _DECAYS.items() if batches < most), 0.999)
 
 
-def _for_size(values: Values, rows: float, chosen: Mapping[str, Any]) -> Values:
+def _for_size(values: Values, rows: float, by_phrase: bool, chosen: Mapping[str, Any]) -> Values:
     """Much data needs less regularising and fewer passes, and little data more passes."""
     if rows > _MANY_ROWS:
         lighter = {name: min(float(values.get(name, 0)), 0.3) for name in values if name.endswith("dropout")}
         values = values | lighter | {"batch_size": 50, "l2": 1e-6, "epochs": 10, "patience": 2}
     batches = ceil(rows / chosen.get("batch_size", values["batch_size"]))
+    batches *= (
+        2 if by_phrase else 1
+    )  # Such a batch has far more labels. The factor is the one that suits SST.
     return values | {
         "epochs": max(int(values["epochs"]), min(_MOST_EPOCHS, ceil(_LEAST_UPDATES / batches))),
-        "averaging": _decay(batches),
+        "averaging": min(_decay(batches), float(values.get("averaging", 1))),
     }
 
 

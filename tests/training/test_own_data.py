@@ -53,8 +53,9 @@ def test_the_default_rule_suits_every_task_model_and_size(task, model, common, r
     ("counts", "lopsided"),
     [((940, 60), True), ((470, 470, 60), True), ((600, 400), False), ((230, 230, 230, 150, 150, 10), False)],
 )
-def test_the_default_looks_after_rare_classes(counts, lopsided):
-    settings = resolve(spec(counts=counts), {})
+@pytest.mark.parametrize("node_labels", [False, True])
+def test_the_default_looks_after_rare_classes(counts, lopsided, node_labels):
+    settings = resolve(spec(counts=counts).model_copy(update={"node_labels": node_labels}), {})
     assert (settings.select, settings.class_weights) == (
         ("macro_f1", "balanced") if lopsided else ("main", "none")
     )
@@ -95,7 +96,7 @@ def test_balanced_classes_weigh_the_same():
 
     def loss(run, examples):
         run.network.eval()
-        return run.loss(np.array(examples), np.random.default_rng(0)).item()
+        return run.loss(run.loss.batch(np.array(examples), np.random.default_rng(0))).item()
 
     by_class = loss(plain, range(18)), loss(plain, [18, 19])
     assert loss(weighted, range(20)) == pytest.approx(np.mean(by_class), rel=1e-5)
