@@ -42,9 +42,9 @@ class Execution:
         if self.cluster and not find_spec("distributed"):
             raise UserError("--cluster needs Dask. Install it with: pip install 'dask[distributed]'")
         if self.device == "cuda" and not self.cluster:
-            from ..training.devices import require_gpu
+            from ..training.devices import gpu_count
 
-            require_gpu()
+            gpu_count()
 
     @property
     def database(self) -> Path | str | None:
@@ -84,7 +84,7 @@ class Execution:
             from .cluster import Cluster
 
             return Cluster(self.cluster)
-        count = min(self.jobs or default_jobs(max(map(self._weight_bytes, jobs))), len(jobs))
+        count = min(self.jobs or default_jobs(max(map(self._weight_bytes, jobs)), self.device), len(jobs))
         return Processes(count) if count > 1 else Workers()
 
     def _weight_bytes(self, job: Job) -> int:

@@ -13,6 +13,8 @@ from ..store.dataset import Manifest
 from ..store.workspace import Workspace
 
 WORKER_BYTES = 500_000_000  # Python, torch and a batch
+GPU_WORKER_BYTES = 2_000_000_000  # with CUDA's libraries
+JOBS_ON_A_GPU = 2  # One prepares a batch while the other computes. Each takes about 1 GB of the GPU's memory.
 WEIGHT_COPIES = 8  # the weights, their gradients, the optimiser's state, an average, the best, a checkpoint
 
 
@@ -29,12 +31,17 @@ def weight_bytes(data: Manifest, settings: Settings) -> int:
     return 4 * (encoder + head + vectors)
 
 
-def default_jobs(weights: int) -> int:
+def default_jobs(weights: int, device: str) -> int:
     """One worker for each core that this process may use, or fewer if memory is short.
 
     A dataset does not count: the workers share its mapped files, which the system reads again at need.
     """
-    return max(1, min(int(loky.cpu_count()), available_memory() // (WORKER_BYTES + WEIGHT_COPIES * weights)))
+    jobs, each = int(loky.cpu_count()), WORKER_BYTES
+    if device == "cuda":
+        from ..training.devices import gpu_count
+
+        jobs, each = min(jobs, JOBS_ON_A_GPU * gpu_count()), GPU_WORKER_BYTES
+    return max(1, min(jobs, available_memory() // (each + WEIGHT_COPIES * weights)))
 
 
 def check_disk(workspace: Workspace, runs: int, needed: int) -> None:

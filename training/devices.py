@@ -14,17 +14,16 @@ from ..models import blas
 _process = threading.RLock()
 
 
-def require_gpu() -> None:
+def gpu_count() -> int:
+    """Refuses a machine that has none."""
     if not torch.cuda.is_available():
         raise UserError("--device cuda was asked for, but torch sees no GPU. Try --device cpu.")
+    return torch.cuda.device_count()
 
 
 def choose_device(asked: str, worker: int = 0) -> str:
     """Workers take the GPUs in turn. `auto` stays on the CPU, as no GPU has been measured to be faster."""
-    if asked != "cuda":
-        return "cpu"
-    require_gpu()
-    return f"cuda:{worker % torch.cuda.device_count()}"
+    return f"cuda:{worker % gpu_count()}" if asked == "cuda" else "cpu"
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """The GRU that generates a text from a sentence vector, with no attention."""
 
 from collections.abc import Sequence
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -20,6 +21,10 @@ class Decoder(nn.Module):
         self.embedding = nn.Embedding(vocabulary, vector_size)
         self.gru = nn.GRU(vector_size, size)
         self.output = Linear(size, vocabulary)
+
+    def train(self, mode: bool = True) -> Self:
+        self.gru.flatten_parameters()  # cuDNN wants one block, and a copied network has them apart.
+        return super().train(mode)
 
     def loss(self, sentences: Tensor, targets: Sequence[Tensor]) -> Tensor:
         """The mean loss of a token, given those before it. Targets begin and end with BOUNDARY."""
