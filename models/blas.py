@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 
+import scipy.linalg  # noqa: F401  It brings the BLAS that compiled loops call, which must be loaded to be found.
 import torch
 from threadpoolctl import ThreadpoolController
 

@@ -1,7 +1,9 @@
 """The contract that every cell meets: how a level of nodes gets its states from its words and children."""
 
+from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self, TypeGuard
 
 import numpy as np
 import torch
@@ -10,7 +12,7 @@ from torch import Tensor, nn
 from ..core.errors import UserError
 from ..core.sentences import Ints
 from . import weights
-from .ops import sum_into, take
+from .ops import indices, sum_into, take
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,21 @@ class Children:
         _check_rows("spread", values, self.nodes, "node")
         return values if len(self.parents) == self.nodes else take(values, self.parents)
 
+    def by_place(self, values: Tensor, places: int) -> Tensor:
+        """(children, n) -> (nodes, places * n): each child in its place. The last place sums all the rest."""
+        _check_rows("by_place", values, len(self.parents), "child")
+        return sum_into(values, self._places(places), self.nodes * places).view(self.nodes, -1)
+
+    def at_place(self, values: Tensor, places: int) -> Tensor:
+        """(nodes, places * n) -> (children, n): each child gets its place's part of its parent's row."""
+        _check_rows("at_place", values, self.nodes, "node")
+        return take(values.reshape(self.nodes * places, -1), self._places(places))
+
+    def _places(self, places: int) -> Tensor:
+        parents = indices(self.parents, self.h)
+        ranks = torch.arange(len(parents), device=parents.device) - torch.searchsorted(parents, parents)
+        return parents * places + ranks.clamp(max=places - 1)
+
 
 def _check_rows(method: str, values: Tensor, rows: int, owner: str) -> None:
     if values.shape[:1] != (rows,):
@@ -62,10 +79,11 @@ def _check_rows(method: str, values: Tensor, rows: int, owner: str) -> None:
 
 
 class Cell(nn.Module):
-    """Write `step`, and the engine runs it level by level under autograd."""
+    """Write `step`, and the engine runs it level by level."""
 
     trees = "dependency"  # what a user's own cell composes along: a key of `forest.STRUCTURES`
     recurrent_matrices: tuple[str, ...] = ()  # the parameters that `weight_dropout` drops entries of
+    traceable = True  # False makes the engine call `step` on real tensors, once for each level
 
     def __init__(self, config: CellConfig) -> None:
         super().__init__()
@@ -95,3 +113,22 @@ class Cell(nn.Module):
         rows = torch.stack([weights.bias(gates * self.hidden, self.config.init, n) for n in fan_ins])
         rows[0, (gates - forget_gates) * self.hidden :] += self.config.forget_bias
         return nn.Parameter(rows)
+
+
+class BuiltinCell(Cell):
+    """A cell that is known to do the same at every call, so that it is traced only once."""
+
+    def step_weights(self) -> list[Tensor]:
+        """The tensors that `step` reads. It must take them from here."""
+        raise NotImplementedError
+
+    def with_step_weights(self, weights: Sequence[Tensor]) -> Self:
+        """The same cell, but its `step` reads these."""
+        same = copy(self)
+        vars(same)["step_weights"] = lambda: list(weights)
+        return same
+
+
+def is_built_in(cell: Cell) -> TypeGuard[BuiltinCell]:
+    """A user's subclass is not, as it may have rewritten the equations."""
+    return isinstance(cell, BuiltinCell) and type(cell).__module__.startswith(f"{__package__}.")

@@ -14,6 +14,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime.nrt import rtsys
+from numba.extending import intrinsic
 
 from ..core import trees
 
@@ -39,6 +41,12 @@ class _Cache(FunctionCache):
         stamp = self._impl.locator.get_source_stamp()
         self._cache_file = IndexDataCacheFile(self.cache_path, f"{self.name}-{_SOURCE_DIGEST}", stamp)
 
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Numba would first import all that its compiler knows, and SciPy. Stored code needs only this.
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):  # The cache only saves time, so a full disk must not stop a run.
             super().save_overload(sig, data)
@@ -47,9 +55,34 @@ class _Cache(FunctionCache):
                     path.unlink()
 
 
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
+
+
+def inlined(function: Function) -> Function:
+    """A part of compiled loops, which is copied into each of them."""
+    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+
+
+def summing(function: Function) -> Function:
+    """A part that may add its numbers up in any order, and so several at a time."""
+    options: dict[str, Any] = {**_OPTIONS, "fastmath": {"contract", "reassoc"}}
+    return cast(Function, numba.njit(**options)(function))
+
+
 def compiled(function: Function) -> Function:
-    loop: Any = numba.njit(nogil=True, error_model="numpy", fastmath={"contract"})(function)
+    loop: Any = numba.njit(**_OPTIONS)(function)
     # Numba raises this if it can write to no folder. Each process then compiles the loop for itself.
     with suppress(RuntimeError):
         loop._cache = _Cache(function)
     return cast(Function, loop)
+
+
+def _numbers_at(_: Any, address: Any, like: Any) -> Any:
+    pointer = numba.types.CPointer(like.dtype)
+    return pointer(address, like), lambda context, builder, _, given: builder.inttoptr(
+        given[0], context.get_value_type(pointer)
+    )
+
+
+# In a loop, `numbers_at(address, like)[j]`. Unlike a slice of an array, it counts no references.
+numbers_at: Callable[[int, Any], Any] = cast(Any, intrinsic(_numbers_at))

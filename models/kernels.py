@@ -12,36 +12,30 @@ Floats = NDArray[np.floating[Any]]
 
 
 @compiled
-def add_to(total: Floats, more: Floats) -> None:
-    for j in range(len(total)):
-        total[j] += more[j]
-
-
-@compiled
-def add(total: Floats, one: Floats, other: Floats) -> None:
-    for j in range(len(total)):
-        total[j] = one[j] + other[j]
-
-
-@compiled
-def add_product(total: Floats, one: Floats, other: Floats) -> None:
-    for j in range(len(total)):
-        total[j] += one[j] * other[j]
-
-
-@compiled
-def add_rows_from(first: int, total: Floats, more: Floats) -> None:
-    for row in range(len(more)):
-        add_to(total[first + row], more[row])
-
-
-@compiled
 def add_rows(total: Floats, rows: Ints, values: Floats) -> None:
     """`total[rows] += values`, where a row may be named twice."""
     for n in range(len(rows)):
         target, source = total[rows[n]], values[n]
         for j in range(len(source)):
             target[j] += source[j]
+
+
+@compiled
+def distinct(numbers: Ints) -> tuple[Ints, Ints]:
+    """Each number once, in the order of their first coming, and each one's place among those."""
+    slots = 4
+    while slots < 2 * len(numbers):
+        slots *= 2
+    table, found, places, count = np.full(slots, -1), np.empty_like(numbers), np.empty_like(numbers), 0
+    for k, number in enumerate(numbers):
+        slot = (number * 0x9E3779B1 >> 16) & (slots - 1)
+        while table[slot] >= 0 and found[table[slot]] != number:
+            slot = (slot + 1) & (slots - 1)
+        if table[slot] < 0:
+            table[slot], found[count] = count, number
+            count += 1
+        places[k] = table[slot]
+    return found[:count], places
 
 
 @compiled

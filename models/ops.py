@@ -5,16 +5,21 @@ twice as fast or more on AMD cores, and a compiled loop adds rows faster than `i
 pass can itself be differentiated.
 """
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, cast
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.overrides import TorchFunctionMode
 
 from ..core.sentences import Ints, check_numbers
 from .blas import one_pool
 from .kernels import Floats, add_rows, keep_drawn
+
+# Below so many multiplications, torch has finished by the time that Python has handed over to NumPy.
+_SMALL_PRODUCT = 500_000
 
 
 def numpy_can_take(x: Tensor) -> bool:
@@ -41,9 +46,27 @@ def tanh(x: Tensor) -> Tensor:
 
 def affine(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`x @ weight + bias`, for x of shape (rows, inputs) and a weight of shape (inputs, outputs)."""
-    if numpy_can_take(x):
+    if numpy_can_take(x) and len(x) * weight.numel() > _SMALL_PRODUCT:
         return cast(Tensor, _Affine.apply(x, weight, bias))
     return x @ weight if bias is None else torch.addmm(bias, x, weight)
+
+
+def fast_products(wanted: bool) -> AbstractContextManager[object]:
+    """Within it, a user's own products of two matrices go through `affine`."""
+    return _FastProducts() if wanted else nullcontext()
+
+
+class _FastProducts(TorchFunctionMode):
+    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if function in _PRODUCTS and not (types or kwargs):
+            x, weight, bias = args if len(args) == 3 else (*args, None)
+            fits = x.ndim == weight.ndim == 2 and x.dtype == weight.dtype and numpy_can_take(x)
+            if fits and x.layout == weight.layout == torch.strided and (bias is None or bias.ndim == 1):
+                return affine(x, weight.T if function is torch.nn.functional.linear else weight, bias)
+        return function(*args, **kwargs or {})
+
+
+_PRODUCTS = {torch.nn.functional.linear, torch.matmul, torch.mm, Tensor.matmul, Tensor.mm, Tensor.__matmul__}
 
 
 def take(x: Tensor, rows: Ints | Tensor) -> Tensor:
@@ -97,7 +120,7 @@ class _Affine(torch.autograd.Function):
     @one_pool()
     def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         ctx.save_for_backward(x, weight)
-        y = as_numpy(x) @ as_numpy(weight)
+        y = x.detach().numpy() @ weight.detach().numpy()
         if bias is not None:
             y += as_numpy(bias)
         return torch.from_numpy(y)
@@ -109,7 +132,7 @@ class _Affine(torch.autograd.Function):
         if torch.is_grad_enabled():  # The caller wants a second derivative, which NumPy would not record.
             x, weight = ctx.saved_tensors
             return gradient @ weight.T, x.T @ gradient, gradient.sum(0) if for_bias else None
-        (x, weight), dy = map(as_numpy, ctx.saved_tensors), as_numpy(gradient)
+        (x, weight), dy = (saved.detach().numpy() for saved in ctx.saved_tensors), as_numpy(gradient)
         return (
             torch.from_numpy(dy @ weight.T) if for_x else None,
             torch.from_numpy(x.T @ dy) if for_weight else None,

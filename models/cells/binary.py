@@ -9,19 +9,14 @@ A gated leaf has c = W x and h = σ(W_o x) tanh(c). Any other takes its h and c 
 import torch
 from torch import Tensor, nn
 
-from ..cell import CellConfig, Children, State
-from ..engine.compose import BuiltinCell
-from ..engine.cpu.binary import BinaryPass
-from ..equations import forget_gate, memory, output
-from ..ops import affine, tanh
+from ..cell import BuiltinCell, CellConfig, Children, State
+from ..ops import affine, sigmoid, tanh
 from ..weights import Linear
 
 
 class Binary(BuiltinCell):
     trees = "constituency"
-    cpu_pass = BinaryPass
     recurrent_matrices = ("U",)
-    step_weights = ("U", "b")
 
     def __init__(self, config: CellConfig) -> None:
         super().__init__(config)
@@ -39,12 +34,15 @@ class Binary(BuiltinCell):
         *first, c = x.split(self.hidden, 1)
         if self.config.leaves != "gated":
             return State(first[0], c)
-        return State(output(first[0], c)[0] if first else tanh(c), c)
+        return State(sigmoid(first[0]) * tanh(c) if first else tanh(c), c)
+
+    def step_weights(self) -> list[Tensor]:
+        return [self.U, self.b.sum(0)]
 
     def step(self, x: Tensor, children: Children) -> State:
-        n = self.hidden
-        raw = affine(children.h.reshape(-1, 2 * n), self.U, self.b.sum(0))
+        n, (U, b) = self.hidden, self.step_weights()
+        raw = affine(children.h.reshape(-1, 2 * n), U, b)
         u, i, *o, f = raw.split([n] * (raw.shape[1] // n - 2) + [2 * n], 1)
-        f = forget_gate(f).reshape(-1, n)  # (children, hidden)
-        c, *_ = memory(u, i, (f * children.c).view(-1, 2, n).sum(1))
-        return State(output(o[0], c)[0] if o else tanh(c), c, f)
+        f = sigmoid(f).reshape(-1, n)  # (children, hidden)
+        c = sigmoid(i) * tanh(u) + children.sum(f * children.c)
+        return State(sigmoid(o[0]) * tanh(c) if o else tanh(c), c, f)

@@ -8,16 +8,12 @@ u = tanh(W_u x + U_u s)
 
 from torch import Tensor
 
-from ..cell import CellConfig, Children, State
-from ..engine.compose import BuiltinCell
-from ..engine.cpu.child_sum import ChildSumPass
-from ..equations import forget_gate, memory, output
-from ..ops import affine, tanh
+from ..cell import BuiltinCell, CellConfig, Children, State
+from ..ops import affine, sigmoid, tanh
 
 
 class ChildSum(BuiltinCell):
-    cpu_pass = ChildSumPass
-    recurrent_matrices = step_weights = ("U", "U_f")
+    recurrent_matrices = ("U", "U_f")
 
     def __init__(self, config: CellConfig) -> None:
         super().__init__(config)
@@ -30,9 +26,13 @@ class ChildSum(BuiltinCell):
     def project(self, vectors: Tensor) -> Tensor:
         return affine(vectors, self.W, self.b.sum(0))
 
+    def step_weights(self) -> list[Tensor]:
+        return [self.U, self.U_f]
+
     def step(self, x: Tensor, children: Children) -> State:
+        U, U_f = self.step_weights()
         x_uio, x_f = x.tensor_split([-self.hidden], 1)
-        u, i, *o = (x_uio + affine(children.sum(children.h), self.U)).split(self.hidden, 1)
-        f = forget_gate(children.spread(x_f) + affine(children.h, self.U_f))  # (children, hidden)
-        c, *_ = memory(u, i, children.sum(f * children.c))
-        return State(output(o[0], c)[0] if o else tanh(c), c, f)
+        u, i, *o = (x_uio + affine(children.sum(children.h), U)).split(self.hidden, 1)
+        f = sigmoid(children.spread(x_f) + affine(children.h, U_f))  # (children, hidden)
+        c = sigmoid(i) * tanh(u) + children.sum(f * children.c)
+        return State(sigmoid(o[0]) * tanh(c) if o else tanh(c), c, f)

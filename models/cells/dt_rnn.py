@@ -9,9 +9,7 @@ from torch import Tensor, nn
 
 from ...core.errors import UserError
 from ...core.sentences import Ints, check_numbers
-from ..cell import CellConfig, Children, State
-from ..engine.compose import BuiltinCell
-from ..engine.cpu.dt_rnn import DTPass
+from ..cell import BuiltinCell, CellConfig, Children, State
 from ..ops import take, tanh
 from ..weights import Linear
 
@@ -21,14 +19,13 @@ FARTHEST = 5  # children beyond the fifth on a side share its matrix
 class DTRNN(BuiltinCell):
     """W_k is chosen by the child's position. These cells have no memory, so `c` carries n."""
 
-    cpu_pass = DTPass
-    tells_children_apart = True
-
     def __init__(self, config: CellConfig) -> None:
         super().__init__(config)
         self.W = Linear(config.inputs, config.hidden, config.init)
         self.W_k = nn.ParameterList(self.weight(config.hidden, recurrent=True) for _ in range(self.kinds()))
-        self.step_weights = tuple(f"W_k.{kind}" for kind in range(self.kinds()))
+
+    def step_weights(self) -> list[Tensor]:
+        return list(self.W_k)
 
     def kinds(self) -> int:
         return 2 * FARTHEST
@@ -50,16 +47,14 @@ class DTRNN(BuiltinCell):
 
     def _by_kind(self, children: Children) -> Tensor:
         """W_k h_k, with one product for each kind of child."""
-        kinds = self.kinds_of(children.positions, children.relations)
+        W, kinds = self.step_weights(), self.kinds_of(children.positions, children.relations)
         order, (present, counts) = kinds.argsort(kind="stable"), np.unique(kinds, return_counts=True)
         groups = zip(present.tolist(), take(children.h, order).split(counts.tolist()), strict=True)
-        return take(torch.cat([h @ self.W_k[kind] for kind, h in groups]), order.argsort())
+        return take(torch.cat([h @ W[kind] for kind, h in groups]), order.argsort())
 
 
 class SDTRNN(DTRNN):
     """W_k is chosen by the child's dependency relation."""
-
-    cpu_pass = DTPass
 
     def kinds(self) -> int:
         return self.config.relations + 1

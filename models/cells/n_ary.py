@@ -11,17 +11,13 @@ sums of theirs.
 import torch
 from torch import Tensor, nn
 
-from ..cell import CellConfig, Children, State
-from ..engine.compose import BuiltinCell
-from ..engine.cpu.n_ary import NaryPass
-from ..equations import forget_gate, memory, output
-from ..ops import affine, indices, sum_into, take, tanh
+from ..cell import BuiltinCell, CellConfig, Children, State
+from ..ops import affine, sigmoid, tanh
 
 
 class Nary(BuiltinCell):
     trees = "given"
-    cpu_pass = NaryPass
-    recurrent_matrices = step_weights = ("U",)
+    recurrent_matrices = ("U",)
 
     def __init__(self, config: CellConfig) -> None:
         super().__init__(config)
@@ -35,15 +31,14 @@ class Nary(BuiltinCell):
     def project(self, vectors: Tensor) -> Tensor:
         return affine(vectors, self.W, self.b.sum(0))
 
+    def step_weights(self) -> list[Tensor]:
+        return [self.U]
+
     def step(self, x: Tensor, children: Children) -> State:
-        n, N, nodes = self.hidden, self.config.arity, children.nodes
-        parents = indices(children.parents, x)
-        ranks = torch.arange(len(parents), device=x.device) - torch.searchsorted(parents, parents)
-        places = parents * N + ranks.clamp(max=N - 1)  # (children,)
-        h = sum_into(children.h, places, nodes * N).view(nodes, N * n)
+        n, N, [U] = self.hidden, self.config.arity, self.step_weights()
         x_uio, x_f = x.tensor_split([-n], 1)
-        U_uio_h, U_f_h = affine(h, self.U).tensor_split([-N * n], 1)
+        U_uio_h, U_f_h = affine(children.by_place(children.h, N), U).tensor_split([-N * n], 1)
         u, i, *o = (x_uio + U_uio_h).split(n, 1)
-        f = take(forget_gate(x_f.repeat(1, N) + U_f_h).view(nodes * N, n), places)  # (children, hidden)
-        c, *_ = memory(u, i, children.sum(f * children.c))
-        return State(output(o[0], c)[0] if o else tanh(c), c, f)
+        f = sigmoid(children.spread(x_f) + children.at_place(U_f_h, N))  # (children, hidden)
+        c = sigmoid(i) * tanh(u) + children.sum(f * children.c)
+        return State(sigmoid(o[0]) * tanh(c) if o else tanh(c), c, f)

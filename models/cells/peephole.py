@@ -2,18 +2,13 @@
 
 from torch import Tensor, nn
 
-from ..cell import CellConfig, Children, State
-from ..engine.compose import BuiltinCell
-from ..engine.cpu.peephole import PeepholePass
-from ..equations import forget_gate, memory, output
-from ..ops import affine, tanh
+from ..cell import BuiltinCell, CellConfig, Children, State
+from ..ops import affine, sigmoid, tanh
 from ..weights import uniform
 
 
 class Peephole(BuiltinCell):
-    cpu_pass = PeepholePass
     recurrent_matrices = ("U",)
-    step_weights = ("U", "peepholes")
 
     def __init__(self, config: CellConfig) -> None:
         super().__init__(config)
@@ -26,11 +21,14 @@ class Peephole(BuiltinCell):
     def project(self, vectors: Tensor) -> Tensor:
         return affine(vectors, self.W, self.b.sum(0))
 
+    def step_weights(self) -> list[Tensor]:
+        return [self.U, *self.peepholes]
+
     def step(self, x: Tensor, children: Children) -> State:
+        U, w_i, *w_o, w_f = self.step_weights()
         h_before, c_before = children.sum(children.h), children.sum(children.c)  # zeros at the first word
-        u, i, *o, f = (x + affine(h_before, self.U)).split(self.hidden, 1)
-        w_i, *w_o, w_f = self.peepholes
-        f = forget_gate(f + w_f * c_before)
-        c, *_ = memory(u, i + w_i * c_before, f * c_before)
-        h = output(o[0] + w_o[0] * c, c)[0] if o else tanh(c)
+        u, i, *o, f = (x + affine(h_before, U)).split(self.hidden, 1)
+        f = sigmoid(f + w_f * c_before)
+        c = sigmoid(i + w_i * c_before) * tanh(u) + f * c_before
+        h = sigmoid(o[0] + w_o[0] * c) * tanh(c) if o else tanh(c)
         return State(h, c, children.spread(f))

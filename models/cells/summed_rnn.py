@@ -3,20 +3,16 @@
 h = tanh(W x + U Σ h_k)
 """
 
+import torch
 from torch import Tensor
 
-from ..cell import CellConfig, Children, State
-from ..engine.compose import BuiltinCell
-from ..engine.cpu.summed_rnn import SummedPass
+from ..cell import BuiltinCell, CellConfig, Children, State
 from ..ops import affine, tanh
 from ..weights import Linear
 
 
 class SummedRNN(BuiltinCell):
     """It has no memory, so `c` is zero."""
-
-    cpu_pass = SummedPass
-    step_weights = ("U",)
 
     def __init__(self, config: CellConfig) -> None:
         super().__init__(config)
@@ -26,5 +22,9 @@ class SummedRNN(BuiltinCell):
     def project(self, vectors: Tensor) -> Tensor:
         return self.W.forward(vectors)
 
+    def step_weights(self) -> list[Tensor]:
+        return [self.U]
+
     def step(self, x: Tensor, children: Children) -> State:
-        return State(tanh(x + affine(children.sum(children.h), self.U)), 0 * x)
+        [U] = self.step_weights()
+        return State(tanh(x + affine(children.sum(children.h), U)), torch.zeros_like(x))

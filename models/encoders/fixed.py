@@ -12,9 +12,8 @@ from ...core.errors import UserError
 from ...core.sentences import Ints, Sentences
 from ..cell import Cell, CellConfig
 from ..cells.child_sum import ChildSum
-from ..engine.compose import Composed, compose, shares_subtrees
+from ..engine.compose import Composed, compose
 from ..engine.forest import NO_WORD, STRUCTURES, Forest, chain
-from ..engine.schedule import Schedule
 from ..ops import take
 from .encoder import Encoder, Encoding, at_nodes, joined
 
@@ -42,18 +41,15 @@ class TreeEncoder(Encoder):
         if self.marks is not None and self.marks_own_nodes:
             features = sentences.features if len(words) == len(sentences.words) else None
             vectors, words = self.marks(vectors, words, forest.roles, features)
-        schedule = _schedule(self.cell, forest, words)
-        relations = None if forest.roles is None else forest.roles[schedule.nodes]
-        composed = compose(self.cell, vectors, words[schedule.nodes], schedule, relations)
-        roots, gates = schedule.rows[forest.roots], partial(_forget_gates, composed, schedule, forest)
-        return Encoding(take(composed.h, roots), forest, [(composed.h, schedule.rows)], gates)
+        composed = compose(self.cell, vectors, words, forest)
+        rows, gates = composed.schedule.rows, partial(_forget_gates, composed, forest)
+        return Encoding(take(composed.h, rows[forest.roots]), forest, [(composed.h, rows)], gates)
 
 
 class Pass(NamedTuple):
     """One layer in one direction."""
 
     composed: Composed
-    schedule: Schedule
     rows: Ints  # (tokens,)
     last: Ints  # (sentences,) the row after the whole sentence is read
 
@@ -82,7 +78,7 @@ class ChainEncoder(Encoder):
     def encode(self, vectors: Tensor, sentences: Sentences) -> Encoding:
         passes, forest = self.passes(vectors, sentences), chain(sentences)
         last = joined([take(one.composed.h, one.last) for one in passes])
-        gates = partial(_forget_gates, passes[0].composed, passes[0].schedule, forest)
+        gates = partial(_forget_gates, passes[0].composed, forest)
         return Encoding(last, forest, [(one.composed.h, one.rows) for one in passes], gates)
 
     def passes(self, vectors: Tensor, sentences: Sentences) -> list[Pass]:
@@ -90,14 +86,12 @@ class ChainEncoder(Encoder):
         for stack, directions in zip(self.stacks, self.directions, strict=True):
             cells = [cell for cell in stack.children() if isinstance(cell, Cell)]
             forests = [chain(sentences, backward) for backward in directions]
-            words = np.concatenate([sentences.words] * len(forests))
-            schedule = _schedule(cells[0], _side_by_side(forests), words)
-            x, words = vectors, words[schedule.nodes]
+            x, words, both = vectors, np.concatenate([sentences.words] * len(forests)), _side_by_side(forests)
             for cell in cells:
-                composed = compose(cell, x, words, schedule)
-                x, words = composed.h, np.arange(len(words))
-                for forest, rows in zip(forests, schedule.rows.reshape(len(forests), -1), strict=True):
-                    passes.append(Pass(composed, schedule, rows, rows[forest.roots]))
+                composed = compose(cell, x, words, both)
+                x, words = composed.h, composed.schedule.rows
+                for forest, rows in zip(forests, words.reshape(len(forests), -1), strict=True):
+                    passes.append(Pass(composed, rows, rows[forest.roots]))
         return passes
 
 
@@ -128,10 +122,6 @@ class MeanEncoder(Encoder):
         return Encoding(to_be_pooled, chain(sentences), [(vectors, sentences.words)])
 
 
-def _schedule(cell: Cell, forest: Forest, words: Ints) -> Schedule:
-    return Schedule.of(forest, words if shares_subtrees(cell) else np.arange(len(words)))
-
-
 def _side_by_side(forests: list[Forest]) -> Forest:
     if len(forests) == 1:
         return forests[0]
@@ -143,9 +133,9 @@ def _side_by_side(forests: list[Forest]) -> Forest:
     )
 
 
-def _forget_gates(composed: Composed, schedule: Schedule, forest: Forest) -> Tensor | None:
+def _forget_gates(composed: Composed, forest: Forest) -> Tensor | None:
     """The gates of the schedule's edges, moved to the nodes at their lower ends."""
-    gates = composed.forget_gates()
+    gates, schedule = composed.forget_gates(), composed.schedule
     if gates is None:
         return None
     nodes, parents = forest.edges()

@@ -1,77 +1,98 @@
 """The Gumbel Tree-LSTM of Choi et al. (2018), which learns which adjacent pair to merge next."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import gumbel_softmax, one_hot
+from torch.nn.functional import one_hot
 
-from ...core.sentences import Ints, Sentences, ranges, starts_of
+from ...core.sentences import Ints, Sentences
 from ...core.trees import binary_tree
-from ..cell import Cell, Children
+from ..cell import BuiltinCell, Cell, Children
+from ..engine.cpu.autograd import as_tensor, on_cpu
+from ..engine.cpu.gumbel import GumbelPass
 from ..engine.forest import NO_WORD, Forest, binary
-from ..ops import indices, sum_into, take
+from ..engine.rounds import Round, rounds_of
+from ..engine.tracing import built_in_trace
+from ..ops import as_numpy, indices, numpy_can_take, sum_into, take
 from .encoder import Encoder, Encoding, at_nodes
 from .fixed import LeafRNN
 
 
-class GumbelEncoder(Encoder):
-    """Every round composes all adjacent pairs, so time and memory grow with the square of the length."""
+class _Built(NamedTuple):
+    h: Tensor  # (leaves + merges, hidden), the merges round by round
+    c: Tensor
+    choices: list[int]  # each merge's place in its sentence
+    forget_gates: Callable[[], Tensor | None]  # (2 * merges, hidden)
 
-    def __init__(self, cell: Cell, pooling: str = "none", leaf_rnn: LeafRNN | None = None) -> None:
+
+class GumbelEncoder(Encoder):
+    """Every round weighs all adjacent pairs, so time and memory grow with the square of the length."""
+
+    def __init__(self, cell: BuiltinCell, pooling: str = "none", leaf_rnn: LeafRNN | None = None) -> None:
         super().__init__(cell.config.inputs, cell.hidden, pooling)
         self.cell, self.leaf_rnn = cell, leaf_rnn
         self.query = nn.Parameter(torch.randn(cell.hidden) * 0.01)
 
     def encode(self, vectors: Tensor, sentences: Sentences) -> Encoding:
         if self.leaf_rnn is None:
-            leaf = self.cell.leaf(self.cell.project(vectors))
-            leaves = take(torch.cat([leaf.h, leaf.c], 1), sentences.words)  # (tokens, 2 * hidden)
+            x = self.cell.project(vectors)
+            leaves = take(torch.cat(self.cell.leaf(x)[:2], 1), sentences.words)  # (tokens, 2 * hidden)
         else:
-            leaves = self.leaf_rnn(vectors, sentences)
-        phrases, lengths = leaves, sentences.lengths
-        made, choices, gates = [leaves], [], []
-        while lengths.max() > 1:
-            phrases, merged, choice, forget = self._merge(phrases, lengths)
-            lengths = lengths[lengths > 1] - 1
-            made.append(merged)
-            choices.append(choice)
-            gates.append(forget)
-        forest, rows = _replay(sentences, torch.cat(choices).tolist() if choices else [])
-        h = torch.cat(made)[:, : self.cell.hidden]
-        forget_gates = partial(_forget_gates, gates, forest, rows)
-        return Encoding(take(h, rows[forest.roots]), forest, [(h, rows)], forget_gates)
+            x = leaves = self.leaf_rnn(vectors, sentences)
+        rounds = list(rounds_of(sentences.lengths))
+        noise = [-leaves.new_empty(one.shape).exponential_().log() for one in rounds if self.training]
+        if rounds and numpy_can_take(leaves):
+            built = self._on_cpu(x, leaves, rounds, noise)
+        else:
+            built = _under_autograd(self.cell, self.query, leaves, rounds, noise)
+        forest, rows = _replay(sentences, built.choices)
+        forget_gates = partial(_forget_gates, built, forest, rows)
+        return Encoding(take(built.h, rows[forest.roots]), forest, [(built.h, rows)], forget_gates)
 
-    def _merge(self, phrases: Tensor, lengths: Ints) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """Merge one pair in each sentence that still has two phrases; the others drop out.
+    def _on_cpu(self, x: Tensor, leaves: Tensor, rounds: list[Round], noise: list[Tensor]) -> _Built:
+        def again(leaves: Tensor, query: Tensor, *weights: Tensor) -> Any:
+            return _under_autograd(self.cell.with_step_weights(weights), query, leaves, rounds, noise)[:2]
 
-        Returns the remaining phrases, and for each sentence the new one, its place and its forget gates.
-        """
-        pairs = lengths[lengths > 1] - 1
-        lefts = ranges(starts_of(lengths)[:-1][lengths > 1], pairs)
-        owners, width = np.arange(len(pairs)).repeat(pairs), int(pairs.max())
+        trace, inputs = built_in_trace(self.cell, x), [leaves, self.query, *self.cell.step_weights()]
+        arrays = [*map(as_numpy, inputs)]
+        walk = GumbelPass(trace, rounds, [*map(as_numpy, noise)], arrays, torch.is_grad_enabled())
+        return _Built(*on_cpu(walk, again, *inputs), walk.choices, lambda: as_tensor(walk.forget_gates()))
+
+
+def _under_autograd(
+    cell: Cell, query: Tensor, leaves: Tensor, rounds: list[Round], noise: list[Tensor]
+) -> _Built:
+    phrases, made, choices, gates = leaves, [leaves], [], []
+    for number, (counts, starts, lefts, places, shape) in enumerate(rounds):
         both = take(phrases, np.stack([lefts, lefts + 1], 1).ravel())  # (2 * pairs, 2 * hidden)
         h, c = both.chunk(2, 1)
-        state = self.cell.step(h[:0], Children(h, c, np.arange(len(lefts)).repeat(2), len(lefts)))
+        state = cell.step(h[:0], Children(h, c, np.arange(len(lefts)).repeat(2), len(lefts)))
 
-        places = indices(ranges(np.arange(len(pairs)) * width, pairs), phrases)
-        scores = phrases.new_full((len(pairs) * width,), -torch.inf)
-        scores = scores.index_copy(0, places, state.h @ self.query).view(-1, width)
-        if self.training:
-            chosen = gumbel_softmax(scores, hard=True)
-        else:
-            chosen = one_hot(scores.argmax(1), width).to(scores.dtype)
-        here, reached = (mask.flatten()[places, None] for mask in (chosen, chosen.cumsum(1)))
+        at = indices(places, phrases)
+        scores = phrases.new_full(shape, -torch.inf).put(at, state.h @ query)
+        scores = scores + noise[number] if noise else scores
+        choice = scores.argmax(1)
+        chosen = one_hot(choice, shape[1]).to(scores.dtype)
+        if noise:  # The choice is hard, but it passes on the gradient of a softmax.
+            shares = scores.softmax(1)
+            chosen = chosen + (shares - shares.detach())
+        here, reached = (mask.flatten()[at, None] for mask in (chosen, chosen.cumsum(1)))
 
-        # The masks are 0 or 1. Multiplying by them lets the straight-through gradient reach the scores.
         merged = here * torch.cat([state.h, state.c], 1)
         left, right = both.view(len(lefts), 2, -1).unbind(1)
-        remaining = merged + (1 - reached) * left + (reached - here) * right
-        choice = chosen.argmax(1)
+        phrases = merged + (1 - reached) * left + (reached - here) * right
+        made.append(sum_into(merged, np.arange(len(counts)).repeat(counts), len(counts)))
+        choices.append(choice)
         forget = torch.as_tensor(state.forget).detach().view(len(lefts), 2, -1)
-        at = choice + indices(starts_of(pairs)[:-1], choice)
-        return remaining, sum_into(merged, owners, len(pairs)), choice, forget[at]
+        gates.append(forget[choice + indices(starts[:-1], choice)].flatten(0, 1))
+    h, c = torch.cat(made).chunk(2, 1)
+    return _Built(
+        h, c, torch.cat(choices).tolist() if rounds else [], lambda: torch.cat(gates) if rounds else None
+    )
 
 
 def _replay(sentences: Sentences, choices: list[int]) -> tuple[Forest, Ints]:
@@ -91,10 +112,9 @@ def _replay(sentences: Sentences, choices: list[int]) -> tuple[Forest, Ints]:
     return forest, rows
 
 
-def _forget_gates(gates: list[Tensor], forest: Forest, rows: Ints) -> Tensor | None:
-    if not gates:
+def _forget_gates(built: _Built, forest: Forest, rows: Ints) -> Tensor | None:
+    if (gates := built.forget_gates()) is None:
         return None
-    by_merge = torch.cat(gates)  # (merges, 2, hidden)
     nodes, parents = forest.edges()
-    merges = rows[parents] - (len(rows) - len(by_merge))
-    return at_nodes(take(by_merge.flatten(0, 1), 2 * merges + (nodes > parents)), nodes, forest)
+    merges = rows[parents] - (len(rows) - len(built.choices))
+    return at_nodes(take(gates, 2 * merges + (nodes > parents)), nodes, forest)

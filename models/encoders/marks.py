@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from ...core.errors import UserError
 from ...core.sentences import Ints, NodeNumbers, check_numbers
 from ..engine.forest import NO_WORD
+from ..kernels import distinct
 from ..ops import take
 from ..weights import Linear
 
@@ -45,7 +46,7 @@ class Marks(nn.Module):
         check_numbers("role", roles, kinds := len(self.roles) + 1)
         pairs, rows = (words - NO_WORD) * kinds + roles, np.arange(len(words))
         if not self.features:
-            pairs, rows = np.unique(pairs, return_inverse=True)
+            pairs, rows = distinct(pairs)
         inputs = take(_after_zeros(vectors), pairs // kinds) + take(_after_zeros(self.roles), pairs % kinds)
         return inputs + self.W(self._scaled(features, len(words))) if self.features else inputs, rows
 

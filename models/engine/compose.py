@@ -1,8 +1,8 @@
-"""Runs a cell over a schedule, level by level: under autograd, or on the CPU path."""
+"""Runs a cell over a batch of trees, level by level: on the CPU path if it can, or else under autograd."""
 
 from collections.abc import Callable
-from operator import attrgetter
-from typing import Any, NamedTuple, TypeGuard
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -10,70 +10,79 @@ from torch import Tensor
 
 from ...core.errors import UserError
 from ...core.sentences import Ints
-from ..blas import one_pool
-from ..cell import Cell, Children, State
-from ..kernels import Floats
-from ..ops import as_numpy, indices, numpy_can_take, take
-from .cpu.shared import CpuPass
-from .forest import NO_WORD
+from ..cell import Cell, Children, State, is_built_in
+from ..cells.dt_rnn import DTRNN
+from ..ops import as_numpy, fast_products, indices, numpy_can_take, take
+from .cpu.autograd import as_tensor, on_cpu
+from .cpu.dt_rnn import DTPass
+from .cpu.passes import TracedPass
+from .forest import NO_WORD, Forest
+from .replay import replay
 from .schedule import Schedule
-
-
-class BuiltinCell(Cell):
-    """A cell that also brings its own pass for the CPU."""
-
-    cpu_pass: type[CpuPass]
-    tells_children_apart = False  # by their positions or relations, and not only by their states
-    step_weights: tuple[str, ...]  # the parameters that `step` reads, in the order of the CPU pass
-
-    def forward(self, x: Tensor, words: Ints, schedule: Schedule, relations: Ints | None) -> "Composed":
-        """What the CPU pass computes, but under autograd."""
-        return _under_autograd(self, x, words, schedule, relations)
-
-    def kinds_of(self, positions: Ints | None, relations: Ints | None) -> Ints:
-        """For a cell that tells children apart, which of its matrices each one meets."""
-        raise NotImplementedError
+from .tracing import Traced, traced
 
 
 class Composed(NamedTuple):
+    schedule: Schedule
     h: Tensor  # (rows, hidden)
     c: Tensor  # (rows, hidden)
     forget_gates: Callable[[], Tensor | None]  # (edges, hidden), if the cell has such gates
 
 
-def compose(
-    cell: Cell, vectors: Tensor, words: Ints, schedule: Schedule, relations: Ints | None = None
-) -> Composed:
-    """`words` gives each row of the schedule its row of `vectors`, and `relations` its relation."""
-    x = cell.project(vectors)
-    if not (_has_cpu_pass(cell) and numpy_can_take(x) and cell.cpu_pass.fits(schedule)):
-        return _under_autograd(cell, x, words, schedule, relations)
-    weights, kinds = [attrgetter(name)(cell) for name in cell.step_weights], words[:0]
-    if cell.tells_children_apart:
-        kinds = cell.kinds_of(schedule.positions, None if relations is None else relations[schedule.children])
-    walk = cell.cpu_pass(cell.config, schedule, as_numpy(x), words, [*map(as_numpy, weights)], kinds)
+def compose(cell: Cell, vectors: Tensor, words: Ints, forest: Forest) -> Composed:
+    """`words` gives each node of the forest its row of `vectors`, or NO_WORD."""
+    with fast_products(not is_built_in(cell)):
+        x = cell.project(vectors)
+    if is_built_in(cell) and isinstance(cell, DTRNN):
+        return _by_kinds(cell, x, words, forest)
+
+    def run(cell: Cell, trace: Traced | None) -> Composed:
+        if trace is not None:
+            schedule = Schedule.of(forest, words)
+            if not trace.trace.needs_pairs or (schedule.degrees[schedule.leaves :] == 2).all():
+                if numpy_can_take(x):
+                    return _by_trace(trace, x, words[schedule.nodes], schedule)
+                return _under_autograd(cell, x, words, schedule, forest)
+        with fast_products(numpy_can_take(x)):
+            return _under_autograd(cell, x, words, Schedule.of(forest, np.arange(len(words))), forest)
+
+    def states(cell: Cell, trace: Traced | None) -> Tensor:
+        composed = run(cell, trace)
+        return take(composed.h, composed.schedule.rows)
+
+    # The machine checks no bounds, and a user's `project` may have given any shape.
+    return run(cell, traced(cell, x, states) if x.shape[:-1] == vectors.shape[:1] else None)
+
+
+def _with_zeros(x: Tensor, words: Ints) -> tuple[Tensor, Ints]:
+    """Gives the nodes that have no word a row of zeros."""
+    if words.min() != NO_WORD:
+        return x, words
+    return torch.cat([x, x.new_zeros(1, x.shape[1])]), np.where(words == NO_WORD, len(x), words)
+
+
+def _by_trace(traced: Traced, x: Tensor, words: Ints, schedule: Schedule) -> Composed:
+    trace, weights = traced
+    if trace.needs_words:
+        x, words = _with_zeros(x, words)
+    arrays = [weight.detach().numpy() for weight in weights]
+    walk = TracedPass(trace, schedule, as_numpy(x), words, arrays, torch.is_grad_enabled())
+    h, c = on_cpu(walk, partial(replay, trace, schedule, words), x, *weights)
+    return Composed(schedule, h, c, lambda: as_tensor(walk.forget_gates()))
+
+
+def _by_kinds(cell: DTRNN, x: Tensor, words: Ints, forest: Forest) -> Composed:
+    schedule = Schedule.of(forest, words, with_roles=True)
+    if not numpy_can_take(x):
+        return _under_autograd(cell, x, words, schedule, forest)
+    weights, kinds = cell.step_weights(), cell.kinds_of(schedule.positions, schedule.roles(forest))
+    walk = DTPass(schedule, as_numpy(x), words[schedule.nodes], [*map(as_numpy, weights)], kinds)
 
     def again(x: Tensor, *weights: Tensor) -> Any:
-        """h and c under autograd, from the weights that the CPU pass saw. The cell may hold others by now."""
-        named = dict(zip(cell.step_weights, weights, strict=True))
-        return torch.func.functional_call(cell, named, (x, words, schedule, relations))[:2]
+        return _under_autograd(cell.with_step_weights(weights), x, words, schedule, forest)[1:3]
 
-    h, c = _CpuPath.apply(walk, again, x, *weights)
-    return Composed(h, c, lambda: _as_tensor(walk.forget_gates()))
-
-
-def shares_subtrees(cell: Cell) -> bool:
-    """Whether equal subtrees are sure to get equal states. A user's cell may draw random numbers."""
-    return _has_cpu_pass(cell) and not cell.tells_children_apart
-
-
-def _has_cpu_pass(cell: Cell) -> TypeGuard[BuiltinCell]:
-    # A subclass may have rewritten the equations, so it does not inherit the CPU pass.
-    return "cpu_pass" in vars(type(cell))
-
-
-def _as_tensor(values: Floats | None) -> Tensor | None:
-    return None if values is None else torch.from_numpy(values)
+    h, c = on_cpu(walk, again, x, *weights)
+    return Composed(schedule, h, c, lambda: None)
 
 
 def _checked(state: State, nodes: int, cell: Cell) -> State:
@@ -85,28 +94,25 @@ def _checked(state: State, nodes: int, cell: Cell) -> State:
     return state
 
 
-def _under_autograd(
-    cell: Cell, x: Tensor, words: Ints, schedule: Schedule, relations: Ints | None
-) -> Composed:
-    if (words == NO_WORD).any():
-        x, words = torch.cat([x, x.new_zeros(1, x.shape[1])]), np.where(words == NO_WORD, len(x), words)
-    inputs = take(x, words).split(np.diff(schedule.level_starts).tolist())
+def _under_autograd(cell: Cell, x: Tensor, words: Ints, schedule: Schedule, forest: Forest) -> Composed:
+    inputs = take(*_with_zeros(x, words[schedule.nodes])).split(np.diff(schedule.level_starts).tolist())
+    rows, relations = len(schedule.nodes), schedule.roles(forest)
     # Indices go to the device once, so that the loop never waits for it.
     children, parents = indices(schedule.children, x), indices(schedule.parents, x)
-    states = x.new_empty(len(words), 2 * cell.hidden)  # [h, c]
+    states = x.new_empty(rows, 2 * cell.hidden)  # [h, c]
     state, gates = _checked(cell.leaf(inputs[0]), len(inputs[0]), cell), []
     for level_x, (first, end) in zip(inputs[1:], schedule.bounds[1:], strict=True):
         edges = schedule.edges(first, end)
         states, below = _Exchange.apply(states, first, children[edges], state.h, state.c)
         h, c = below.chunk(2, 1)
-        kinds = None if relations is None else relations[schedule.children[edges]]
+        kinds = None if relations is None else relations[edges]
         level = Children(h, c, parents[edges], end - first, schedule.positions[edges], kinds)
         state = _checked(cell.step(level_x, level), end - first, cell)
         if state.forget is not None:
             gates.append(state.forget.detach())
-    states, _ = _Exchange.apply(states, len(words), children[:0], state.h, state.c)
+    states, _ = _Exchange.apply(states, rows, children[:0], state.h, state.c)
     h, c = states.chunk(2, 1)
-    return Composed(h, c, lambda: torch.cat(gates) if gates else None)
+    return Composed(schedule, h, c, lambda: torch.cat(gates) if gates else None)
 
 
 class _Exchange(torch.autograd.Function):
@@ -131,39 +137,3 @@ class _Exchange(torch.autograd.Function):
             d_states = d_states.clone()
         d_states.index_add_(0, ctx.wanted, d_wanted)
         return d_states, None, None, *d_states[ctx.rows].chunk(2, 1)
-
-
-class _CpuPath(torch.autograd.Function):
-    """All levels as one autograd node."""
-
-    @staticmethod
-    @one_pool()
-    def forward(
-        ctx: Any, walk: CpuPass, again: Callable[..., tuple[Tensor, Tensor]], *inputs: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        walk.forward()
-        outputs = torch.from_numpy(walk.h), torch.from_numpy(walk.c)
-        ctx.walk, ctx.again = walk, again
-        ctx.save_for_backward(*inputs, *outputs)
-        ctx.set_materialize_grads(False)
-        return outputs
-
-    @staticmethod
-    @one_pool()
-    def backward(ctx: Any, *gradients: Tensor | None) -> tuple[Tensor | None, ...]:
-        # This raises if a tensor was changed in place, which matters as the pass reads the same memory.
-        *inputs, _, _ = ctx.saved_tensors
-        if torch.is_grad_enabled():  # The caller wants a second derivative, which the CPU pass lacks.
-            return None, None, *_differentiable_gradients(ctx.again, inputs, gradients)
-        dh, dc = (np.zeros_like(ctx.walk.h) if g is None else g.numpy(force=True).copy() for g in gradients)
-        return None, None, *map(_as_tensor, ctx.walk.backward(dh, dc))
-
-
-def _differentiable_gradients(
-    function: Callable[..., tuple[Tensor, ...]], inputs: list[Tensor], gradients: tuple[Tensor | None, ...]
-) -> tuple[Tensor | None, ...]:
-    # One input may have been computed from another. Views keep that path from being counted twice.
-    views = [each.view_as(each) if each.requires_grad else each.detach().requires_grad_() for each in inputs]
-    outputs = function(*views)
-    given = [torch.zeros_like(y) if dy is None else dy for y, dy in zip(outputs, gradients, strict=True)]
-    return torch.autograd.grad(outputs, views, given, create_graph=True, allow_unused=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
@@ -32,7 +32,7 @@ class Forest:
         """The tree of each node."""
         return np.arange(len(self.starts) - 1).repeat(self.sizes)
 
-    @property
+    @cached_property
     def roots(self) -> Ints:
         return np.flatnonzero(self.parents == ROOT)
 
@@ -49,7 +49,6 @@ class Forest:
 def dependency(sentences: Sentences) -> Forest:
     if sentences.heads is None:
         raise UserError("This encoder needs dependency trees, and not every sentence has one.")
-    sentences.check()
     if (bad := _first_that_is_no_tree(sentences.starts, sentences.heads)) >= 0:
         raise UserError(
             f"The heads of sentence {bad + 1} need one root, no cycle and no head outside the sentence."
@@ -60,7 +59,6 @@ def dependency(sentences: Sentences) -> Forest:
 def constituency(sentences: Sentences) -> Forest:
     if sentences.binary is None:
         raise UserError("This encoder needs binary trees, and not every sentence has one.")
-    sentences.check()
     starts, parents = sentences.binary_starts, sentences.binary
     for first_bad in (_first_that_is_no_tree, _first_not_binary):
         if (bad := first_bad(starts, parents)) >= 0:
@@ -73,7 +71,6 @@ def phrases(sentences: Sentences) -> Forest:
     starts, parents = sentences.phrase_starts, sentences.phrases
     if starts is None or parents is None:
         raise UserError("This encoder needs bracketed trees, and not every sentence has one.")
-    sentences.check()
     if (bad := _first_that_is_no_tree(starts, parents)) >= 0:
         raise UserError(f"The phrases of sentence {bad + 1} are not a tree.")
     forest = Forest(starts, parents, np.zeros_like(parents), sentences.tags)

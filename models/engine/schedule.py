@@ -26,26 +26,37 @@ class Schedule:
     edge_starts: Ints  # (rows + 1,)
     children: Ints  # (edges,) the row at an edge's lower end; siblings are in reading order
     parents: Ints  # (edges,) the row at its upper end, counted from the start of that level
+    child_nodes: Ints  # (edges,) the node at its lower end, among the children of the node in `nodes`
 
     @classmethod
-    def of(cls, forest: Forest, keys: Ints) -> Self:
-        """Two nodes share a row if they have the same key and their children do too, in order."""
-        return cls(*_schedule(forest.starts, forest.parents, keys))
+    def of(cls, forest: Forest, keys: Ints, with_roles: bool = False) -> Self:
+        """Two nodes share a row if they have the same key and their children do too, in order.
+
+        `with_roles`, those children must also have the same roles, and stand on the same sides.
+        """
+        roles = forest.roles if with_roles and forest.roles is not None else keys[:0]
+        return cls(*_schedule(forest.starts, forest.parents, keys, roles, with_roles))
+
+    @classmethod
+    def of_pairs(cls, count: int) -> Self:
+        """So many parents, each over two leaves of its own."""
+        rows, edges = np.arange(3 * count), np.arange(2 * count)
+        edge_starts = 2 * (np.arange(3 * count + 1) - 2 * count).clip(0)
+        return cls(rows, rows, np.array([0, 2, 3]) * count, edge_starts, edges, edges // 2, edges)
+
+    def roles(self, forest: Forest) -> Ints | None:
+        """Each edge's child's relation or tag."""
+        return None if forest.roles is None else forest.roles[self.child_nodes]
 
     @cached_property
     def bounds(self) -> list[tuple[int, int]]:
         """Each level's first row, and one past its last."""
         return list(pairwise(self.level_starts.tolist()))
 
-    @cached_property
-    def widest(self) -> int:
-        """The most rows in a level."""
-        return max(end - first for first, end in self.bounds)
-
     @property
     def leaves(self) -> int:
         """How many rows have no children. They come first."""
-        return self.bounds[0][1]
+        return int(self.level_starts[1])
 
     @property
     def degrees(self) -> Ints:
@@ -63,11 +74,8 @@ class Schedule:
 
     @cached_property
     def positions(self) -> Ints:
-        """Each edge's child's place from its head: -1, -2, ... on the left, and 1, 2, ... on the right.
-
-        This holds only where no rows are shared.
-        """
-        on_left = self.nodes[self.children] < self.nodes[self.parent_rows]
+        """Each edge's child's place from its head: -1, -2, ... on the left, and 1, 2, ... on the right."""
+        on_left = self.child_nodes < self.nodes[self.parent_rows]
         lefts = np.bincount(self.parent_rows[on_left], minlength=len(self.nodes))
         ranks = np.arange(len(self.children)) - (self.edge_starts[:-1] + lefts)[self.parent_rows]
         return np.where(on_left, ranks, ranks + 1)
@@ -104,7 +112,7 @@ def _heights(parents: Ints, child_starts: Ints) -> Ints:
 
 
 @compiled
-def _schedule(starts: Ints, local_parents: Ints, keys: Ints) -> tuple[Ints, Ints, Ints, Ints, Ints, Ints]:
+def _schedule(starts: Ints, local_parents: Ints, keys: Ints, roles: Ints, sided: bool) -> tuple[Ints, ...]:
     size = len(keys)
     above = np.empty_like(keys)  # counted over the batch; the roots hang from one extra node
     for tree in range(len(starts) - 1):
@@ -115,6 +123,7 @@ def _schedule(starts: Ints, local_parents: Ints, keys: Ints) -> tuple[Ints, Ints
     height_starts, by_height = _group(heights[:size], heights[size])
 
     rows, nodes, children, parents = np.empty_like(keys), keys.copy(), keys.copy(), keys.copy()
+    lower, marks = keys.copy(), keys.copy()  # at each edge, the child and what else must agree about it
     level_starts, edge_starts = np.zeros_like(height_starts), np.zeros(size + 1, np.int64)
     slots = 4
     while slots < 2 * size:
@@ -127,7 +136,9 @@ def _schedule(starts: Ints, local_parents: Ints, keys: Ints) -> tuple[Ints, Ints
             first, degree = edge_starts[count], below_starts[node + 1] - below_starts[node]
             code = keys[node]
             for k in range(degree):
-                children[first + k] = rows[below[below_starts[node] + k]]
+                lower[first + k] = child = below[below_starts[node] + k]
+                children[first + k] = rows[child]
+                marks[first + k] = (2 * roles[child] if len(roles) else 0) + (sided and child < node)
                 parents[first + k] = count - level_starts[level]
                 code = (code * 1_000_003 + children[first + k] + 1) & 0x7FFFFFFF
             slot = (code * 0x9E3779B1 >> 16) & (slots - 1)
@@ -136,6 +147,7 @@ def _schedule(starts: Ints, local_parents: Ints, keys: Ints) -> tuple[Ints, Ints
                 same = keys[nodes[row]] == keys[node] and edge_starts[row + 1] - edge_starts[row] == degree
                 for k in range(degree):
                     same = same and children[edge_starts[row] + k] == children[first + k]
+                    same = same and marks[edge_starts[row] + k] == marks[first + k]
                 if same:
                     break
                 slot = (slot + 1) & (slots - 1)
@@ -145,4 +157,5 @@ def _schedule(starts: Ints, local_parents: Ints, keys: Ints) -> tuple[Ints, Ints
             rows[node] = table[slot]
         level_starts[level + 1] = count
     edges = edge_starts[count]
-    return rows, nodes[:count], level_starts, edge_starts[: count + 1], children[:edges], parents[:edges]
+    by_edge = children[:edges], parents[:edges], lower[:edges]
+    return (rows, nodes[:count], level_starts, edge_starts[: count + 1], *by_edge)

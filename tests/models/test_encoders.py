@@ -18,9 +18,9 @@ from treelstm.models import blas, ops
 from treelstm.models.cells.child_sum import ChildSum
 from treelstm.models.cells.peephole import Peephole
 from treelstm.models.cells.summed_rnn import SummedRNN
-from treelstm.models.encoders import pooling
+from treelstm.models.encoders import gumbel, pooling
 from treelstm.models.engine import compose as engine
-from treelstm.models.engine.cpu import panels
+from treelstm.models.engine.cpu import passes
 from treelstm.models.engine.forest import STRUCTURES
 from treelstm.training.building import make_encoder
 
@@ -55,7 +55,7 @@ def build(model, **options):
 def torch_only():
     """The code that a GPU runs."""
     with contextlib.ExitStack() as stack:
-        for module in (ops, engine, pooling):
+        for module in (ops, engine, gumbel, pooling):
             stack.enter_context(mock.patch.object(module, "numpy_can_take", lambda x: False))
         yield
 
@@ -150,6 +150,26 @@ def test_gumbel_learns_its_query_through_hard_choices():
     assert_close(encoding.states(), torch.stack([h for h, _ in states]))
 
 
+@pytest.mark.parametrize("training", [True, False])
+@settings(max_examples=25)
+@given(batch=st.lists(trees(), min_size=1, max_size=4), gated=st.booleans())
+def test_gumbel_on_the_cpu_has_the_straight_through_gradient_of_autograd(training, batch, gated):
+    encoder, _ = build("gumbel", output_gate=gated)
+    encoder.train(training).query.data *= 300
+    features = torch.randn(sum(len(tree.words) for tree in batch), 4).double().requires_grad_()
+
+    def outcome():
+        torch.manual_seed(1)
+        encoding = encoder(features, batch)
+        loss = encoding.states().sin().sum() + encoding.sentences.cos().sum()
+        gradients = torch.autograd.grad(loss, [features, *encoder.parameters()], materialize_grads=True)
+        return encoding.forest.parents, encoding.states(), encoding.forget_gates(), gradients
+
+    fast = outcome()
+    with torch_only():
+        assert_close(fast, outcome(), equal_nan=True)
+
+
 def test_the_lstm_is_torchs():
     encoder, vectors = build("lstm")
     cell, lstm = encoder.stacks[0][0], torch.nn.LSTM(4, 3).double()
@@ -162,6 +182,15 @@ def test_the_lstm_is_torchs():
     lstm.weight_hh_l0.data = in_torchs_order(torch.cat([cell.U, cell.U_f], 1)).T
     lstm.bias_ih_l0.data, lstm.bias_hh_l0.data = in_torchs_order(cell.b)
     assert_close(encoder(vectors, flat([Tree(tuple("abcca"))])).states(), lstm(vectors[[0, 1, 2, 2, 0]])[0])
+
+
+def random_tree(seed):
+    random = np.random.default_rng(seed)
+    heads = [-1, *(int(random.integers(node)) for node in range(1, 14))]
+    return Tree.from_heads(random.choice([*"abc"], 14).tolist(), heads, "x" * 14)
+
+
+RANDOM_TREES = [*map(random_tree, range(60))]
 
 
 def chain_of(n):
@@ -231,33 +260,15 @@ def test_dropout_keeps_the_mean_and_follows_the_seed():
     assert torch.equal(*torch.autograd.grad(dropped.sum(), x), dropped)
 
 
-@settings(max_examples=40)
-@given(
-    st.integers(1, 400),
-    st.integers(1, 200),
-    st.lists(st.integers(0, 120), min_size=1),
-    st.booleans(),
-    st.booleans(),
-)
-def test_products_by_panels_are_the_plain_ones(inputs, outputs, counts, transposed, cut):
-    random = np.random.default_rng(0)
-    weight = random.normal(size=(inputs, outputs))
-    with mock.patch.object(blas, "small_products_are_fast", lambda: cut):
-        ready = panels.Panels(weight.T.copy() if transposed else weight, max(1, *counts), transposed)
-    for count in counts:
-        rows = random.normal(size=(count, inputs))
-        assert_close(ready.times(rows)[:, :outputs], rows @ weight)
-
-
 @pytest.mark.parametrize("cut", [False, True])
 @pytest.mark.parametrize("model", ["dependency", "constituency", "peephole-lstm", "dt-rnn", "n-ary"])
 def test_float32_on_the_cpu_path_is_as_exact_as_torchs(model, cut, monkeypatch):
-    """This reaches the rational tanh, far into saturation, and the padding of products made by panels."""
+    """This reaches the rational tanh, far into saturation, and products that are cut in every way."""
     monkeypatch.setattr(blas, "small_products_are_fast", lambda: cut)
     torch.manual_seed(0)
     encoder, batch = (
         make_encoder(model, 4, 150, relations=RELATIONS),
-        flat([chain_of(n) for n in range(1, 30)]),
+        flat([chain_of(n) for n in range(1, 30)] + RANDOM_TREES),
     )
     vectors = torch.tensor([[0.01], [1.0], [60.0]]) * torch.randn(3, 4)
 
@@ -274,8 +285,8 @@ def test_float32_on_the_cpu_path_is_as_exact_as_torchs(model, cut, monkeypatch):
 @pytest.mark.parametrize(("torchs", "expected"), [(2, {False}), (1, {True})])
 def test_numpys_threads_rest_while_torch_has_its_own(torchs, expected, monkeypatch):
     encoder, vectors = build("dependency")
-    seen, times = set(), panels.Panels.times
-    monkeypatch.setattr(panels.Panels, "times", lambda *given: seen.add(blas.is_threaded()) or times(*given))
+    seen, run = set(), passes.run
+    monkeypatch.setattr(passes, "run", lambda *given: seen.add(blas.is_threaded()) or run(*given))
     monkeypatch.setattr(torch, "get_num_threads", lambda: torchs)
     with threadpool_limits(2, "blas"):
         if not blas.is_threaded():

@@ -14,7 +14,7 @@ TREES = [Tree.from_heads("abcd", [1, -1, 3, 1], "xyxy"), Tree.from_heads("e", [-
 
 
 class Own(ChildSum):
-    """A subclass runs under autograd, as a user's cell does."""
+    """A subclass is traced for every batch, as a user's cell does."""
 
 
 def check_second_order(function, inputs):
@@ -69,6 +69,12 @@ def test_gumbel_along_the_tree_that_it_chose():
     check_second_order(lambda features: encoder(features, TREES).sentences, [random(5, 3)])
 
 
+def test_gumbel_in_training_gives_the_same_gradient_where_a_second_may_follow():
+    encoder, features = make_encoder("gumbel", 3, 3).double(), random(5, 3)
+    loss, inputs = encoder(features, TREES).sentences.sin().sum(), [features, *encoder.parameters()]
+    assert_close(torch.autograd.grad(loss, inputs, create_graph=True), torch.autograd.grad(loss, inputs))
+
+
 def test_an_encoder_that_reads_its_own_output():
     encoder = make_encoder("dependency", 3, 3).double()
 
@@ -90,5 +96,6 @@ OPERATIONS = {
 
 
 @pytest.mark.parametrize("name", OPERATIONS)
-def test_every_operation(name):
+def test_every_operation(name, monkeypatch):
+    monkeypatch.setattr(ops, "_SMALL_PRODUCT", 0)
     check_second_order(OPERATIONS[name], [random(3, 4)])

@@ -1,5 +1,9 @@
-"""The dependency-tree RNNs' CPU pass. Each level's edges are sorted by kind, so a kind is one product."""
+"""The dependency-tree RNNs' CPU pass. Each level's edges are sorted by kind, so a kind is one product.
 
+A trace cannot choose among matrices, so this pass is written by hand.
+"""
+
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -7,15 +11,22 @@ import numpy as np
 from ....core.sentences import Ints
 from ...compiling import compiled
 from ...kernels import Floats, add_rows
-from .shared import CpuPass
+from ..schedule import Schedule
 
 
-class DTPass(CpuPass):
-    def forward(self) -> None:
+@dataclass
+class DTPass:
+    schedule: Schedule
+    x: Floats  # the projected words
+    words: Ints  # (rows,) each one's row of x
+    weights: list[Floats]
+    kinds: Ints  # (edges,) which of the weights a child meets
+
+    def forward(self) -> tuple[Floats, Floats]:
         self._sort_edges()
-        h, sizes = self.h, _sizes(self.schedule.parent_rows, self.schedule.children, self.h)
-        self.c[:] = self.sizes = sizes[:, None]
-        self.weighted = self.new(len(self.children), h.shape[1])  # n_k h_k
+        self.h = h = np.empty((len(self.words), self.x.shape[1]), self.x.dtype)
+        self.sizes = _sizes(self.schedule.parent_rows, self.schedule.children, h)[:, None]
+        self.weighted = np.empty((len(self.children), h.shape[1]), h.dtype)  # n_k h_k
         totals, products = self.x.take(self.words, 0), np.empty_like(self.weighted)
         for (first, end), edges, groups in self.levels:
             below = self.children[edges]
@@ -24,6 +35,7 @@ class DTPass(CpuPass):
                 np.dot(self.weighted[some], self.weights[kind], products[some])
             add_rows(totals, self.parents[edges], products[edges])
             np.tanh(totals[first:end] / self.sizes[first:end], h[first:end])
+        return h, self.sizes.repeat(h.shape[1], 1)
 
     def backward(self, dh: Floats, dc: Floats) -> list[Floats | None]:
         d_totals, dx = (1 - self.h * self.h) / self.sizes, np.zeros_like(self.x)
