@@ -13,6 +13,7 @@ from ..config.settings import Settings
 from ..core.sentences import Ints, Sentences, check_numbers
 from ..models.cell import Cell
 from ..models.encoders.encoder import Encoding
+from ..models.kernels import distinct
 from ..models.ops import dropout, indices, take
 from .building import build_encoder
 
@@ -62,10 +63,10 @@ class SentenceEncoder(nn.Module):
 
     def look_up(self, sentences: Sentences) -> tuple[Tensor, Ints]:
         """The vectors that a batch needs, and each token's row among them."""
-        distinct, words = np.unique(sentences.words, return_inverse=True)
-        check_numbers("word", distinct, len(self.vectors))
+        rows, words = distinct(sentences.words)
+        check_numbers("word", rows, len(self.vectors))
         # A sparse gradient lets the optimiser touch only the batch's rows.
-        return nn.functional.embedding(indices(distinct, self.vectors), self.vectors, sparse=True), words
+        return nn.functional.embedding(indices(rows, self.vectors), self.vectors, sparse=True), words
 
     def encode(self, vectors: Tensor, sentences: Sentences) -> Encoding:
         """The sentences' words are rows of `vectors`."""

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 from torch import Tensor
-from torch.optim import SGD, Adagrad, Adam, Optimizer, SparseAdam
 
 from ..config.metrics import Scores, score
 from ..config.settings import Settings
@@ -21,10 +20,12 @@ from ..store.selection import seen_by
 from .averaging import Average
 from .features import FeatureEncoder
 from .network import Network, SentenceEncoder
-from .objectives.objective import objective_of
+from .objectives.objective import Batch, objective_of
+from .optimizers import clip, optimizers_of
 from .stopping import best_epoch, rate_factor
 
 EVALUATION_BATCH = 128
+_BATCHES_AHEAD = 16
 
 
 class Trainer:
@@ -49,7 +50,7 @@ class Trainer:
         self.average = Average(self.network, settings.averaging) if settings.averaging else None
         self.scored = self.average.network if self.average else self.network  # Its weights are kept.
         self.loss = self.objective.loss(self.network, dataset)
-        self.optimizers = _optimizers(self.network, settings)
+        self.optimizers = optimizers_of(self.network, settings)
         self.history: list[Epoch] = []
         self.best_weights: dict[str, Tensor] = {}
 
@@ -68,22 +69,19 @@ class Trainer:
         """One pass over the training split in random order. Returns the mean loss of an example."""
         settings, size = self.settings, len(self.dataset.splits["train"])
         random = self._reseed(epoch=len(self.history) + 1)
-        for optimizer, rate in zip(self.optimizers, (settings.lr, settings.vector_lr), strict=False):
-            optimizer.param_groups[0]["lr"] = rate * rate_factor(self.history, settings)
+        factor = rate_factor(self.history, settings)
         self.network.train()
         parameters = list(self.network.parameters())
         steps = list(batches(random.permutation(size), settings.batch_size))
         # A tensor for each step would pin scraps of freed memory, more with every step.
         losses = torch.empty(len(steps), device=parameters[0].device)
-        for step, examples in enumerate(steps, 1):
-            loss = self.loss(examples, random)
+        for step, batch in enumerate(self._ready(steps, random), 1):
+            loss = self.loss(batch)
             loss.backward()
             if settings.clip:
-                _clip(parameters, settings.clip)
+                clip(parameters, settings.clip)
             for optimizer in self.optimizers:
-                optimizer.step()
-            for parameter in parameters:
-                parameter.grad = None
+                optimizer.step(factor)
             if self.average:
                 self.average.follow(step, len(steps), len(self.history))
             losses[step - 1] = loss.detach()
@@ -91,6 +89,13 @@ class Trainer:
         if not math.isfinite(mean):
             raise UserError(f"The loss became {mean} in epoch {len(self.history) + 1}. Try a lower lr.")
         return mean
+
+    def _ready(self, steps: list[Ints], random: np.random.Generator) -> Iterator[Batch]:
+        """Several at a time. A step empties the cache, and making a batch on a cold cache is far slower."""
+        for first in range(0, len(steps), _BATCHES_AHEAD):
+            yield from [
+                self.loss.batch(examples, random) for examples in steps[first : first + _BATCHES_AHEAD]
+            ]
 
     @torch.no_grad()
     def evaluate(self, split: str) -> tuple[list[Prediction], Scores]:
@@ -144,25 +149,3 @@ def _unmet_names(dataset: Dataset) -> Iterator[tuple[Ints, Ints]]:
     for rows in np.split(np.arange(len(met)), starts[1:]):
         sources = rows[:1] if met[rows[0]] else rows[met[rows]]
         yield rows[~met[rows]], sources if len(sources) else np.flatnonzero(met)
-
-
-def _optimizers(network: Network, settings: Settings) -> list[Optimizer]:
-    """One for the weights, and one for the word vectors if they are tuned."""
-    vectors = network.body.vectors
-    weights = [parameter for parameter in network.parameters() if parameter is not vectors]
-    if settings.optimizer == "adam":
-        main: Optimizer = Adam(weights, settings.lr, weight_decay=settings.l2, fused=True)
-    else:
-        main = Adagrad(weights, settings.lr, weight_decay=settings.l2, fused=vectors.is_cpu)
-    if not vectors.requires_grad:
-        return [main]
-    return [main, (SparseAdam if settings.vector_optimizer == "adam" else SGD)([vectors], settings.vector_lr)]
-
-
-def _clip(parameters: list[torch.nn.Parameter], largest: float) -> None:
-    """`clip_grad_norm_`, which refuses the word vectors' sparse gradient."""
-    gradients = [p.grad._values() if p.grad.is_sparse else p.grad for p in parameters if p.grad is not None]
-    factor = (largest / (torch.nn.utils.get_total_norm(gradients) + 1e-6)).clamp(max=1)
-    if not factor.is_cpu or factor < 1:  # On a GPU, the test would cost more than the product.
-        for gradient in gradients:
-            gradient.mul_(factor)

@@ -71,7 +71,7 @@ def _checkpoint(trainer: Trainer) -> bytes:
     if best_epoch(trainer.history, trainer.settings) != len(trainer.history):
         arrays |= _arrays("best/", trainer.best_weights)
     for number, optimizer in enumerate(trainer.optimizers):
-        for parameter, state in optimizer.state_dict()["state"].items():
+        for parameter, state in enumerate(optimizer.states):
             arrays |= _arrays(f"optimizer{number}/{parameter}/", state)
     return pack_checkpoint(trainer.history, arrays)
 
@@ -86,15 +86,9 @@ def _restore(trainer: Trainer, arrays: Arrays) -> None:
     trainer.network.load_state_dict(weights)
     trainer.scored.load_state_dict(scored)
     for number, optimizer in enumerate(trainer.optimizers):
-        saved = optimizer.state_dict()
-        saved["state"] = {}
         for key, value in under(f"optimizer{number}/").items():
             parameter, name = key.split("/")
-            # SparseAdam counts its steps in a plain integer, and the others in a float tensor.
-            saved["state"].setdefault(int(parameter), {})[name] = (
-                value if value.is_floating_point() else int(value)
-            )
-        optimizer.load_state_dict(saved)
+            optimizer.states[int(parameter)][name].copy_(value)
 
 
 def _arrays(prefix: str, tensors: Mapping[str, Tensor]) -> Arrays:

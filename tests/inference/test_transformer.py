@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import pickle
 import shutil
 import sys
@@ -150,6 +151,7 @@ def test_tokens_are_joined_into_ordinary_text(words, text):
     ).split()
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot remove a file that is mapped")
 def test_extraction_resumes_is_shared_and_repairs(prepare, reader, monkeypatch, workspace):
     read, features = [], Transformer.features
 
@@ -214,6 +216,7 @@ def test_phrases_are_learnt_from_features(folder, tmp_path, model):
     assert run.test["accuracy"] > 80
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot remove a file that is mapped")
 def test_every_use_of_a_model_works_and_an_export_refuses_other_weights(
     prepare, folder, tmp_path, cli, workspace
 ):

@@ -25,7 +25,7 @@ def test_the_gpu_agrees_with_the_cpu(model, monkeypatch):
             run = Trainer(data, resolve(data.manifest, {"model": model, "pooling": pooling}), 0, device)
             run.network.body.eval()  # the two devices draw different noise
             run.network.head.rate = 0
-            loss = run.loss(np.arange(20), np.random.default_rng(0))
+            loss = run.loss(run.loss.batch(np.arange(20), np.random.default_rng(0)))
             gradients = torch.autograd.grad(loss, list(run.network.parameters()), materialize_grads=True)
             outcomes.append([loss.cpu(), *(part.to_dense().cpu() for part in gradients)])
         assert_close(*outcomes, rtol=1e-3, atol=1e-5)
@@ -37,7 +37,7 @@ def test_encoding_never_waits_for_the_gpu(model):
     run = Trainer(data, resolve(data.manifest, {"model": model, "pooling": "attention"}), 0, "cuda")
     torch.cuda.set_sync_debug_mode("error")
     try:
-        run.loss(np.arange(20), np.random.default_rng(0)).backward()
+        run.loss(run.loss.batch(np.arange(20), np.random.default_rng(0))).backward()
     finally:
         torch.cuda.set_sync_debug_mode("default")
     assert run.network.head.output.weight.grad.any()

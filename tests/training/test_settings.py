@@ -1,6 +1,8 @@
 """Each setting does what it says, in every place where it acts. `make mutation` shows that these can fail."""
 
+from copy import deepcopy
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -28,7 +30,7 @@ def trainer(task, model="dependency", **changes):
 
 
 def loss_of(run):
-    return run.loss(EVERYONE, np.random.default_rng(0))
+    return run.loss(run.loss.batch(EVERYONE, np.random.default_rng(0)))
 
 
 def zeros(values):
@@ -37,7 +39,7 @@ def zeros(values):
 
 def moves(run):
     """How far one pass moves each weight, and each number of the word vectors."""
-    groups = [optimizer.param_groups[0]["params"] for optimizer in run.optimizers]
+    groups = [optimizer.weights for optimizer in run.optimizers]
     before = [parameters_to_vector(group).detach() for group in groups]
     run.train_pass()
     return [parameters_to_vector(group).detach() - old for group, old in zip(groups, before, strict=True)]
@@ -163,8 +165,8 @@ def test_word_dropout_drops_numbers_of_the_vectors_and_only_in_training():
 def test_l2_draws_the_weights_to_zero_and_leaves_the_word_vectors(optimizer):
     for l2 in (0.0, 0.1):
         run = trainer("classification", optimizer=optimizer, l2=l2)
-        signs = parameters_to_vector(run.optimizers[0].param_groups[0]["params"]).sign()
-        run.loss = lambda *given, loss=run.loss: 0 * loss(*given)
+        signs = parameters_to_vector(run.optimizers[0].weights).sign()
+        run.loss = Mock(batch=run.loss.batch, side_effect=lambda batch, loss=run.loss: 0 * loss(batch))
         weights, vectors = moves(run)
         assert torch.equal(weights.sign(), -signs * bool(l2)) and not vectors.any()
 
@@ -173,7 +175,7 @@ def test_l2_draws_the_weights_to_zero_and_leaves_the_word_vectors(optimizer):
 def test_the_optimizer_takes_its_own_steps_at_its_rate(optimizer, second_step):
     run = trainer("classification", optimizer=optimizer, lr=0.003)
     weight = run.network.head.output.bias
-    run.loss = lambda *_: weight.sum()  # the gradient is always 1
+    run.loss = Mock(side_effect=lambda _: weight.sum())  # the gradient is always 1
     steps = [moves(run)[0].min().item() for _ in range(2)]
     assert steps == pytest.approx([-0.003, -0.003 * second_step], rel=1e-3)
 
@@ -188,23 +190,40 @@ def test_the_word_vectors_have_their_own_optimizer_and_rate(optimizer):
     assert_close(moves(run)[1][large], expected[large], rtol=0.01, atol=1e-6)
 
 
+@pytest.mark.parametrize(("main", "of_vectors"), [("adagrad", "sgd"), ("adam", "adam")])
+def test_the_optimizers_take_the_steps_of_torchs_classes(main, of_vectors):
+    run = trainer("classification", optimizer=main, vector_optimizer=of_vectors, l2=0.01, vector_lr=0.02)
+    weights, vectors = (deepcopy(optimizer.weights) for optimizer in run.optimizers)
+    theirs = [
+        (torch.optim.Adam if main == "adam" else torch.optim.Adagrad)(weights, 0.05, weight_decay=0.01),
+        (torch.optim.SparseAdam if of_vectors == "adam" else torch.optim.SGD)(vectors, 0.02),
+    ]
+    ours = [weight for optimizer in run.optimizers for weight in optimizer.weights]
+    for examples in np.split(EVERYONE, 10):
+        run.loss(run.loss.batch(examples, None)).backward()
+        for weight, copy in zip(ours, weights + vectors, strict=True):
+            copy.grad = weight.grad.clone()
+        for optimizer in (*run.optimizers, *theirs):
+            optimizer.step()
+    assert_close(ours, weights + vectors)
+
+
 @pytest.mark.parametrize("clip", [0.0, 0.01, 100.0])
 def test_clipping_shortens_the_whole_gradient_and_never_lengthens_it(clip):
     run, seen = trainer("classification", clip=clip), []
     weights = list(run.network.parameters())
     whole = torch.cat([part.to_dense().flatten() for part in torch.autograd.grad(loss_of(run), weights)])
-    run.optimizers[0].register_step_pre_hook(
-        lambda *_: seen.extend(w.grad.to_dense().flatten() for w in weights)
-    )
+    run.optimizers[0].step = lambda _: seen.extend(w.grad.to_dense().flatten() for w in weights)
     run.train_pass()
     assert 0.01 < whole.norm() < 100
     assert_close(torch.cat(seen), whole * (0.01 / whole.norm() if clip == 0.01 else 1), rtol=1e-3, atol=1e-7)
 
 
 def test_an_epoch_has_each_example_once_in_batches_of_the_size():
-    run, seen = trainer("classification", batch_size=8), []
-    run.loss = lambda examples, random, loss=run.loss: seen.append(examples) or loss(examples, random)
+    run = trainer("classification", batch_size=8)
+    run.loss = Mock(wraps=run.loss)
     run.train_pass()
+    seen = [call.args[0] for call in run.loss.batch.call_args_list]
     assert [*map(len, seen)] == [8, 8, 4] and sorted(np.concatenate(seen)) == [*EVERYONE]
 
 

@@ -103,7 +103,7 @@ def test_every_encoder_pooling_and_task(model, task, monkeypatch):
 
         # The batch A, A, B has the gradient (2 gA + gB) / 3. Targets of one length make it so for generation.
         def gradient(*examples, run=run):
-            loss = run.loss(np.array(examples), np.random.default_rng(0))
+            loss = run.loss(run.loss.batch(np.array(examples), np.random.default_rng(0)))
             parts = torch.autograd.grad(loss, list(run.network.parameters()), materialize_grads=True)
             return torch.cat([part.to_dense().flatten() for part in parts])
 
@@ -153,9 +153,8 @@ def test_the_relatedness_loss_is_the_divergence_averaged_over_scores_too():
     data = tiny("relatedness")
     run = make(data)
     log_p = torch.tensor([[0.1, 0.2, 0.3, 0.3, 0.1]]).log()
-    loss = run.objective.compare(
-        lambda vectors: log_p, log_p, np.array([1.3]), data
-    )  # 3.6 on the scale 1 to 5
+    wanted = run.objective.wanted(np.array([1.3]), data)  # 3.6 on the scale 1 to 5
+    loss = run.objective.compare(lambda vectors: log_p, log_p, wanted)
     assert loss.item() == pytest.approx((0.4 * np.log(0.4 / 0.3) + 0.6 * np.log(0.6 / 0.3)) / 5)
     assert run.objective.predict([lambda vectors: log_p], [log_p]) == pytest.approx([1.05])
 
@@ -205,9 +204,9 @@ def test_word_vectors_are_fixed_tuned_or_random(vectors, moves):
 def test_the_kept_weights_are_a_moving_average_that_leaves_training_alone(decay, sampled):
     data = tiny("node-labels")
     plain, averaged = make(data, batch_size=4), make(data, batch_size=4, averaging=decay)
-    seen = []
-    plain.optimizers[-1].register_step_post_hook(
-        lambda *_: seen.append(parameters_to_vector(plain.network.parameters()).detach())
+    seen, step = [], plain.optimizers[-1].step
+    plain.optimizers[-1].step = lambda factor: (
+        step(factor) or seen.append(parameters_to_vector(plain.network.parameters()).detach())
     )
     for _ in range(2):
         plain.run_epoch()
@@ -246,7 +245,7 @@ def test_weight_dropout_drops_the_recurrent_weights_and_only_in_training(model):
     plain, dropping = small(data, model, **binary), small(data, model, weight_dropout=0.5, **binary)
     assert dropping.evaluate("dev") == plain.evaluate("dev")
     dropping.network.train()
-    dropping.loss(np.arange(20), np.random.default_rng(0)).backward()
+    dropping.loss(dropping.loss.batch(np.arange(20), np.random.default_rng(0))).backward()
     for name, weight in dropping.network.body.encoder.named_parameters():
         if MODELS[model].trees == "given" and name in ("cell.W", "marks.roles"):
             continue  # These phrases have no word and no tag.

@@ -24,8 +24,8 @@ class Classification(Objective):
         self.label_loss = LabelLoss(dataset.splits["train"].labels, self.manifest, self.settings)
         return super().loss(network, dataset)
 
-    def compare(self, head: nn.Module, vectors: Tensor, labels: Any, dataset: Dataset) -> Tensor:
-        return self.label_loss(head(vectors), labels)
+    def compare(self, head: nn.Module, vectors: Tensor, wanted: Any) -> Tensor:
+        return self.label_loss(head(vectors), wanted)
 
     def predict(self, heads: Sequence[nn.Module], vectors: Sequence[Tensor]) -> list[Prediction]:
         # Binary SST trains on neutral phrases, but a sentence is never neutral.

@@ -45,16 +45,19 @@ class Generation(Objective):
     def head(self, size: int) -> nn.Module:
         return Decoder(size, self.manifest.vector_size, len(self.tokens), self.settings.dropout)
 
-    def compare(self, head: nn.Module, vectors: Tensor, labels: Any, dataset: Dataset) -> Tensor:
-        return self._loss(head, vectors, [dataset.targets[row] for row in labels])
+    def wanted(self, labels: Any, dataset: Dataset) -> Any:
+        return [self._target(dataset.targets[row]) for row in labels]
+
+    def compare(self, head: nn.Module, vectors: Tensor, wanted: Any) -> Tensor:
+        return cast(Decoder, head).loss(vectors[:, 0], wanted)
 
     def support(self, head: nn.Module, vectors: Tensor, prediction: Prediction) -> Tensor:
-        return -self._loss(head, vectors, [str(prediction)])
+        return -self.compare(head, vectors, [self._target(str(prediction))])
 
-    def _loss(self, head: nn.Module, vectors: Tensor, texts: Sequence[str]) -> Tensor:
-        targets = [[self.numbers.get(token, UNKNOWN) for token in self.split(text)] for text in texts]
-        bounded = [torch.tensor([BOUNDARY, *target, BOUNDARY]) for target in targets]
-        return cast(Decoder, head).loss(vectors[:, 0], bounded)
+    def _target(self, text: str) -> Tensor:
+        return torch.tensor(
+            [BOUNDARY, *(self.numbers.get(token, UNKNOWN) for token in self.split(text)), BOUNDARY]
+        )
 
     def predict(self, heads: Sequence[nn.Module], vectors: Sequence[Tensor]) -> list[Prediction]:
         texts = greedy(cast(Sequence[Decoder], heads), [own[:, 0] for own in vectors], self.longest)

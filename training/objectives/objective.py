@@ -1,22 +1,32 @@
 """The contract that every task meets: a head, a loss, and how outputs become predictions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ...config.settings import Settings
-from ...core.sentences import Ints
+from ...core.sentences import Ints, Sentences
 from ...store.dataset import Dataset, Manifest
 from ...store.runs import Prediction, Run
 from ...store.saved import OutputVocabulary, Saved
 from ..network import Network
 
-# The loss of some training examples. Any random choice is drawn from the generator.
-Loss = Callable[[Ints, np.random.Generator], Tensor]
+
+class Batch(NamedTuple):
+    sentences: Sentences
+    wanted: Any  # what the network should give for them, in the form that the loss takes
+
+
+class Loss(Protocol):
+    def batch(self, examples: Ints, random: np.random.Generator) -> Batch:
+        """All that can be made ready without the network. Any random choice is drawn from the generator."""
+
+    def __call__(self, batch: Batch) -> Tensor: ...
 
 
 class Trained(NamedTuple):
@@ -46,16 +56,14 @@ class Objective:
         raise NotImplementedError
 
     def loss(self, network: Network, dataset: Dataset) -> Loss:
-        train = dataset.splits["train"]
+        return _ExampleLoss(self, network, dataset)
 
-        def of(examples: Ints, random: np.random.Generator) -> Tensor:
-            vectors = network(dataset.sentences.take(train.texts[examples].ravel()), self.texts)
-            return self.compare(network.head, vectors, train.labels[examples], dataset)
+    def wanted(self, labels: Any, dataset: Dataset) -> Any:
+        """Some examples' stored labels, as `compare` takes them."""
+        return labels
 
-        return of
-
-    def compare(self, head: nn.Module, vectors: Tensor, labels: Any, dataset: Dataset) -> Tensor:
-        """The loss of sentence vectors, (examples, texts, size), against their labels."""
+    def compare(self, head: nn.Module, vectors: Tensor, wanted: Any) -> Tensor:
+        """The loss of sentence vectors, (examples, texts, size)."""
         raise NotImplementedError
 
     def predict(self, heads: Sequence[nn.Module], vectors: Sequence[Tensor]) -> list[Prediction]:
@@ -69,6 +77,22 @@ class Objective:
     def support(self, head: nn.Module, vectors: Tensor, prediction: Prediction) -> Tensor:
         """How strongly the head gives this prediction for one example. Saliency is its gradient."""
         raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class _ExampleLoss:
+    objective: Objective
+    network: Network
+    dataset: Dataset
+
+    def batch(self, examples: Ints, random: np.random.Generator) -> Batch:
+        train = self.dataset.splits["train"]
+        sentences = self.dataset.sentences.take(train.texts[examples].ravel())
+        return Batch(sentences, self.objective.wanted(train.labels[examples], self.dataset))
+
+    def __call__(self, batch: Batch) -> Tensor:
+        vectors = self.network(batch.sentences, self.objective.texts)
+        return self.objective.compare(self.network.head, vectors, batch.wanted)
 
 
 def objective_of(data: Dataset | Trained, settings: Settings) -> Objective:

@@ -14,15 +14,14 @@ from ...models.engine.forest import STRUCTURES, Forest, constituency
 from ...store.dataset import Dataset
 from ..network import Network
 from .label_loss import LabelLoss
+from .objective import Batch, Loss
 
 LossFor = Callable[[Ints], LabelLoss]
 
 _SENTENCES_AT_ONCE = 10_000
 
 
-def phrase_loss(
-    network: Network, dataset: Dataset, settings: Settings
-) -> Callable[[Ints, np.random.Generator], Tensor]:
+def phrase_loss(network: Network, dataset: Dataset, settings: Settings) -> Loss:
     loss_for = partial(LabelLoss, manifest=dataset.manifest, settings=settings)
     split = dataset.splits["train"]
     sentences, rows, encoder = dataset.sentences, split.texts[:, 0], network.body.encoder
@@ -64,10 +63,12 @@ class _NodeLoss:
         self.labels[self.starts[:-1] + roots] = labels
         self.loss = loss_for(self.labels)
 
-    def __call__(self, examples: Ints, random: np.random.Generator) -> Tensor:
-        encoding = self.network.body.forward(self.sentences.take(self.rows[examples]))
+    def batch(self, examples: Ints, random: np.random.Generator) -> Batch:
         labels = self.labels[ranges(self.starts[examples], self.sizes[examples])]
-        nodes = np.flatnonzero(labels != UNLABELLED)
+        return Batch(self.sentences.take(self.rows[examples]), (labels, np.flatnonzero(labels != UNLABELLED)))
+
+    def __call__(self, batch: Batch) -> Tensor:
+        encoding, (labels, nodes) = self.network.body.forward(batch.sentences), batch.wanted
         encoder = self.network.body.encoder
         if encoder.pooling is None:
             states = encoding.states(nodes)
@@ -77,7 +78,7 @@ class _NodeLoss:
             states = torch.cat([encoder.as_sentences(encoding.states(nodes)), encoding.sentences])
             nodes = np.concatenate([nodes, roots])
         predicted = self.network.head(states[:, None])
-        return self.loss(predicted, labels[nodes], len(examples))
+        return self.loss(predicted, labels[nodes], len(batch.sentences))
 
 
 class _SpanLoss:
@@ -90,13 +91,12 @@ class _SpanLoss:
         self.sentences, self.rows, self.labels = sentences, rows, labels
         random = np.random.default_rng(0)
         parts = np.array_split(np.arange(len(rows)), 1 + len(rows) // _SENTENCES_AT_ONCE)
-        self.loss = loss_for(np.concatenate([self._drawn(examples, random)[1] for examples in parts]))
+        self.loss = loss_for(np.concatenate([self.batch(examples, random).wanted for examples in parts]))
 
-    def __call__(self, examples: Ints, random: np.random.Generator) -> Tensor:
-        phrases, labels = self._drawn(examples, random)
-        return self.loss(self.network.head(self.network(phrases, 1)), labels)
+    def __call__(self, batch: Batch) -> Tensor:
+        return self.loss(self.network.head(self.network(batch.sentences, 1)), batch.wanted)
 
-    def _drawn(self, examples: Ints, random: np.random.Generator) -> tuple[Sentences, Ints]:
+    def batch(self, examples: Ints, random: np.random.Generator) -> Batch:
         """The whole sentences and then so many of their labelled phrases, with the labels of both."""
         some = self.sentences.take(self.rows[examples])
         forest, labels = constituency(some), np.asarray(some.labels)
@@ -108,4 +108,4 @@ class _SpanLoss:
         first, _, lengths = (each[nodes] for each in forest.spans())
         tokens = ranges(first, lengths)
         words, places = some.words[tokens], np.asarray(some.places)[tokens]
-        return Sentences(starts_of(lengths), words, places=places), labels[nodes]
+        return Batch(Sentences(starts_of(lengths), words, places=places), labels[nodes])

@@ -27,9 +27,11 @@ class Regression(Objective):
     def head(self, size: int) -> nn.Module:
         return RegressionHead(size, self.texts, self.settings, self.centre, self.spread)
 
-    def compare(self, head: nn.Module, vectors: Tensor, labels: Any, dataset: Dataset) -> Tensor:
-        wanted = torch.from_numpy((labels - self.centre) / self.spread).to(vectors, non_blocking=True)
-        return nn.functional.mse_loss(head(vectors), wanted)
+    def wanted(self, labels: Any, dataset: Dataset) -> Any:
+        return torch.from_numpy((labels - self.centre) / self.spread)
+
+    def compare(self, head: nn.Module, vectors: Tensor, wanted: Any) -> Tensor:
+        return nn.functional.mse_loss(head(vectors), wanted.to(vectors, non_blocking=True))
 
     def predict(self, heads: Sequence[nn.Module], vectors: Sequence[Tensor]) -> list[Prediction]:
         pairs = zip(cast(Sequence[RegressionHead], heads), vectors, strict=True)

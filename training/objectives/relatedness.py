@@ -17,15 +17,18 @@ class Relatedness(Objective):
     def head(self, size: int) -> nn.Module:
         return RelatednessHead(size, self.settings)
 
-    def compare(self, head: nn.Module, vectors: Tensor, labels: Any, dataset: Dataset) -> Tensor:
+    def wanted(self, labels: Any, dataset: Dataset) -> Any:
         low, high = self.manifest.score_range or (1, SCORES)
         places = (labels - low) * ((SCORES - 1) / (high - low))
         # The two scores around the gold one share its probability, so that their expectation equals it.
         target = np.maximum(0, 1 - abs(np.arange(SCORES) - places[:, None]))
         entropy = -float((target * np.log(target + (target == 0))).mean())
         # Tai et al.'s code averages the divergence over the five scores too, which their L2 depends on.
-        weights = torch.from_numpy(target / -target.size).to(vectors, non_blocking=True)
-        divergence: Tensor = (head(vectors) * weights).sum() - entropy
+        return torch.from_numpy(target / -target.size).flatten().float(), entropy
+
+    def compare(self, head: nn.Module, vectors: Tensor, wanted: Any) -> Tensor:
+        weights, entropy = wanted
+        divergence: Tensor = head(vectors).flatten().dot(weights.to(vectors, non_blocking=True)) - entropy
         return divergence
 
     def predict(self, heads: Sequence[nn.Module], vectors: Sequence[Tensor]) -> list[Prediction]:
