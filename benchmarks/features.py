@@ -1,7 +1,6 @@
 """Transformer features on SST: extraction against the bare model, and training against word vectors."""
 
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -18,7 +17,7 @@ from treelstm.store.workspace import Workspace
 from treelstm.training.devices import computing
 
 from .datasets import WORKSPACE, dataset, trainer
-from .measuring import of_command
+from .measuring import of_command, ratios, seconds_of
 
 MODEL = "FacebookAI/roberta-base"
 TEXTS = 400  # that are extracted in one turn
@@ -74,14 +73,6 @@ def _training(rounds: int) -> str:
 
 
 def _row(work: str, ours: Callable[[], object], other: str, theirs: Callable[[], object], rounds: int) -> str:
-    turns = [(_seconds(ours), _seconds(theirs)) for _ in range(rounds)]
-    ratios = [one / another for one, another in turns]
-    own, their = (median(side) for side in zip(*turns, strict=True))
-    spread = f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
-    return f"| {work} | {own:.2f} s | {other} | {their:.2f} s | {spread} |"
-
-
-def _seconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
+    turns = [(seconds_of(ours), seconds_of(theirs)) for _ in range(rounds)]
+    own, their = zip(*turns, strict=True)
+    return f"| {work} | {median(own):.2f} s | {other} | {median(their):.2f} s | {ratios(own, their)} |"

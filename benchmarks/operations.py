@@ -8,10 +8,8 @@ import numpy as np
 from torch.utils.flop_counter import FlopCounterMode
 
 from treelstm.models import ops
-from treelstm.models.engine import compose as engine
-from treelstm.models.engine.cpu.binary import BinaryPass
-from treelstm.models.engine.cpu.child_sum import ChildSumPass
-from treelstm.models.engine.cpu.shared import CpuPass
+from treelstm.models.engine.cpu.dt_rnn import DTPass
+from treelstm.models.engine.cpu.passes import TracedPass
 from treelstm.training.trainer import Trainer
 
 
@@ -27,28 +25,28 @@ def peak() -> float:
 def operations(run: Trainer) -> int:
     """The floating-point operations of a pass's products, after equal subtrees and words are shared."""
     counts = []
-    affine, tuned_path = ops._Affine.apply, engine._CpuPath.apply
+    affine, traced, by_kinds = ops._Affine.apply, TracedPass.gradients, DTPass.backward
 
     def counted_affine(x: Any, weight: Any, bias: Any) -> Any:
         counts.append(2 * len(x) * weight.numel() * (2 + x.requires_grad))
         return affine(x, weight, bias)
 
-    def counted_path(tuned: CpuPass, *inputs: Any) -> Any:
-        counts.append(6 * _multiplications(tuned))  # forward, and the gradients of states and of weights
-        return tuned_path(tuned, *inputs)
+    # Each product is made three times: forward, and for the gradients of the states and of the weights.
+    def counted_trace(walk: TracedPass, end: int) -> Any:
+        for one in walk.program.products:
+            rows = walk.counts(end)[walk.program.tables[one.target.table].per]
+            counts.append(6 * rows * one.a.width * one.target.width)
+        return traced(walk, end)
+
+    def counted_kinds(walk: DTPass, *gradients: Any) -> Any:
+        counts.append(6 * len(walk.kinds) * walk.weights[0].size)
+        return by_kinds(walk, *gradients)
 
     with (
         mock.patch.object(ops._Affine, "apply", counted_affine),
-        mock.patch.object(engine._CpuPath, "apply", counted_path),
+        mock.patch.object(TracedPass, "gradients", counted_trace),
+        mock.patch.object(DTPass, "backward", counted_kinds),
         FlopCounterMode(display=False) as in_torch,
     ):
         run.train_pass()
     return sum(counts) + in_torch.get_total_flops()
-
-
-def _multiplications(tuned: CpuPass) -> int:
-    schedule, sizes = tuned.schedule, [weight.size for weight in tuned.weights]
-    inner, children = len(schedule.nodes) - schedule.bounds[0][1], len(np.unique(schedule.children))
-    if isinstance(tuned, ChildSumPass):
-        return inner * sizes[0] + children * sizes[1]
-    return (inner if isinstance(tuned, BinaryPass) else children) * sizes[0]

@@ -1,10 +1,10 @@
 """`prepare --code` on POJ-104, against tree-sitter's parse and a bare walk of the trees."""
 
-import os
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from .datasets import poj104
 from .measuring import of_command, of_python
 
 # It reads every node's type, as any use of a tree would.
@@ -23,7 +23,7 @@ with tarfile.open({archive!r}) as archive:
 
 
 def programs() -> Iterator[str]:
-    archive = Path(os.environ["TREELSTM_DATA"]).expanduser().resolve() / "poj104" / "poj104.tar.gz"
+    archive = poj104()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / archive.name).symlink_to(archive)

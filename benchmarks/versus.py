@@ -1,10 +1,7 @@
 """Our training loop and encoders against the peers, taking turns on one core."""
 
 import json
-import os
-import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -15,12 +12,14 @@ from typing import Any
 import numpy as np
 import torch
 
+from treelstm.models.cell import Cell
 from treelstm.models.engine.forest import STRUCTURES
-from treelstm.store.dataset import Dataset
 from treelstm.training.devices import computing
-from treelstm.training.trainer import batches
+from treelstm.training.trainer import Trainer, batches
 
-from .datasets import WORKSPACE, dataset, trainer
+from .datasets import WORKSPACE, dataset, poj104, trainer, with_training_examples
+from .measuring import ratios, seconds_of, start_peer
+from .own_cell import OwnChildSum
 
 ENCODING_BATCH = 256
 VARIANTS = {
@@ -36,36 +35,48 @@ class Workload:
     model: str
     peers: tuple[str, ...]
     training: bool = True
+    examples: int | None = None  # of the training split, if not all
+
+    def trainer(self, device: str = "cpu", cell: type[Cell] | None = None) -> Trainer:
+        data = with_training_examples(dataset(self.dataset), self.examples)
+        settings = {} if data.manifest.nodes else {"recipe": "tai2015", "hidden": 150, "output_gate": True}
+        return trainer(data, device, cell, model=self.model, **settings)
 
 
 WORKLOADS = [
     Workload("W1", "sick", "dependency", ("DyNet",)),
     Workload("W2", "sst", "constituency", ("DyNet",)),
     Workload("W3", "sick", "lstm", ("torch.nn.LSTM",)),
+    Workload("POJ-104", "poj", "child-sum", ("DyNet",), examples=1600),
     Workload("Encode SICK", "sick", "dependency", ("DyNet", "torch.nn.LSTM"), training=False),
     Workload("Encode SST", "sst", "dependency", ("DyNet", "torch.nn.LSTM"), training=False),
 ]
 
 
-def versus(peer_python: str, rounds: int) -> Iterator[str]:
-    yield "| Workload | treelstm | Peer (its fastest variant) | Peer's time | Times as fast: median (range) |"
+def versus(peer_python: str, rounds: int, only: str = "") -> Iterator[str]:
+    yield "| Workload | treelstm | Compared with | Its time | Times as fast: median (range) |"
     yield "|---|--:|---|--:|--:|"
     for workload in WORKLOADS:
-        data = dataset(workload.dataset)
-        file = WORKSPACE.root / "workload.json"
-        file.write_text(json.dumps(_for_peers(workload, data)))
+        if only not in workload.name or (workload.dataset == "poj" and not poj104().exists()):
+            continue
+        run, file = workload.trainer(), WORKSPACE.root / "workload.json"
+        data = run.dataset
+        file.write_text(json.dumps(_for_peers(workload, run)))
         with ExitStack() as stack, computing(threads=1):
-            ours = _ours(workload, data)
+            ours = _ours(workload, run)
             peers = dict(_fastest(stack, peer, peer_python, file) for peer in workload.peers)
+            if workload.name == "W1":
+                own_cell = _ours(workload, workload.trainer(cell=OwnChildSum))
+                own_cell()
+                peers["The same cell, written as a user's"] = lambda _, own_cell=own_cell: own_cell()
             ours()
-            turns = [(ours(), *(run(1.0) for run in peers.values())) for _ in range(rounds)]
+            turns = [(ours(), *(peer(1.0) for peer in peers.values())) for _ in range(rounds)]
         our_times, *peer_times = zip(*turns, strict=True)
         sentences = None if workload.training else data.splits["train"].texts.size
         for name, times in zip(peers, peer_times, strict=True):
-            ratios = [theirs / own for theirs, own in zip(times, our_times, strict=True)]
             yield (
                 f"| {workload.name} | {_speed(our_times, sentences)} | {name} | {_speed(times, sentences)} "
-                f"| {median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f}) |"
+                f"| {ratios(times, our_times)} |"
             )
 
 
@@ -77,23 +88,16 @@ def _speed(seconds: tuple[float, ...], sentences: int | None) -> str:
     )
 
 
-def _ours(workload: Workload, data: Dataset) -> Callable[[], float]:
-    run = trainer(data, model=workload.model, hidden=150, output_gate=True)
-    sentences, random = data.splits["train"].texts.ravel(), np.random.default_rng(0)
+def _ours(workload: Workload, run: Trainer) -> Callable[[], float]:
+    sentences, random = run.dataset.splits["train"].texts.ravel(), np.random.default_rng(0)
 
     @torch.no_grad()
-    def encode() -> float:
+    def encode() -> None:
         run.network.eval()
-        started = time.perf_counter()
         for chosen in batches(random.permutation(sentences), ENCODING_BATCH):
-            run.network.body(data.sentences.take(chosen))
-        return time.perf_counter() - started
+            run.network.body(run.dataset.sentences.take(chosen))
 
-    def train() -> float:
-        run.run_epoch()
-        return run.history[-1].seconds
-
-    return train if workload.training else encode
+    return lambda: seconds_of(run.train_pass if workload.training else encode)
 
 
 def _fastest(
@@ -101,22 +105,9 @@ def _fastest(
 ) -> tuple[str, Callable[[float], float]]:
     """Try each variant on a part of the data, once warm, and keep the fastest."""
     python, script = (peer_python, "dynet_peer.py") if peer == "DyNet" else (sys.executable, "torch_peer.py")
-    environment = os.environ | dict.fromkeys(
-        ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"
-    )
 
     def start(variant: str) -> Callable[[float], float]:
-        command = [python, str(Path(__file__).parent / "peers" / script), str(file), variant]
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-        process = stack.enter_context(subprocess.Popen(command, text=True, env=environment, **pipes))
-
-        def run(share: float) -> float:
-            print(share, file=process.stdin, flush=True)
-            for line in process.stdout:
-                if line[0].isdigit():
-                    return float(line)
-            raise RuntimeError(f"The peer stopped. To see why, run: {' '.join(command)}")
-
+        run = start_peer(stack, [python, script, str(file), variant])
         run(0.02)
         return run
 
@@ -124,9 +115,9 @@ def _fastest(
     return min(variants.items(), key=lambda variant: variant[1](0.2))
 
 
-def _for_peers(workload: Workload, data: Dataset) -> dict[str, Any]:
+def _for_peers(workload: Workload, run: Trainer) -> dict[str, Any]:
     """The same sentences and trees, with all that a peer could work out ahead already worked out."""
-    trees = "constituency" if workload.model == "constituency" else "dependency"
+    data, trees = run.dataset, "constituency" if workload.model == "constituency" else "dependency"
 
     def sentence(number: int) -> dict[str, Any]:
         one = data.sentences.take(np.array([number]))
@@ -139,6 +130,7 @@ def _for_peers(workload: Workload, data: Dataset) -> dict[str, Any]:
         return {
             "words": one.words.tolist(),
             "nodes": [(node, int(one.words[forest.tokens[node]]), children[node]) for node in order],
+            "roles": one.relations[order].tolist() if data.manifest.nodes else None,
             "labels": one.labels[order].tolist() if trees == "constituency" else None,
         }
 
@@ -149,9 +141,13 @@ def _for_peers(workload: Workload, data: Dataset) -> dict[str, Any]:
     else:
         examples = [[sentence(text), None] for text in train.texts.ravel().tolist()]
     return {
-        "trees": trees,
+        "trees": "programs" if data.manifest.nodes else trees,
+        "hidden": run.settings.hidden,
+        "inputs": data.manifest.vector_size,
+        "roles": len(data.manifest.relations) + 1,
+        "classes": len(data.manifest.classes),
         "training": workload.training,
-        "batch": 25 if workload.training else ENCODING_BATCH,
+        "batch": run.settings.batch_size if workload.training else ENCODING_BATCH,
         "vocabulary": len(data.vocabulary),
         "examples": examples,
     }

@@ -16,11 +16,11 @@ import numpy as np
 
 workload = json.loads(Path(sys.argv[1]).read_bytes())
 layout, strategy = sys.argv[2].split("-")
-dynet_config.set(mem=1024, random_seed=1, autobatch={"agenda": 1, "depth": 2}[strategy])
+dynet_config.set(mem=2048, random_seed=1, autobatch={"agenda": 1, "depth": 2}[strategy])
 
 import dynet as dy  # noqa: E402  It reads its configuration when imported.
 
-HIDDEN, INPUTS = 150, 300
+HIDDEN, INPUTS = workload["hidden"], workload["inputs"]
 Expression = Any
 Sentence = dict[str, Any]  # its nodes as (number, word, children), children first, and their labels
 
@@ -52,10 +52,12 @@ class ChildSum:
         self.U_f = weights.add_parameters((HIDDEN, HIDDEN))
         self.head = [weights.add_parameters(shape) for shape in (50, (50, 2 * HIDDEN), 5, (5, 50))]
 
+    def inputs(self, sentence: Sentence) -> list[Expression]:
+        return [dy.lookup(self.vectors, word, update=False) for _, word, _ in sentence["nodes"]]
+
     def states(self, sentence: Sentence) -> list[Expression]:
         h, c = {}, {}
-        for node, word, children in sentence["nodes"]:
-            x = dy.lookup(self.vectors, word, update=False)
+        for (node, _, children), x in zip(sentence["nodes"], self.inputs(sentence), strict=True):
             below = [h[child] for child in children]
             i, o, u = self.iou(x, dy.esum(below) if len(below) > 1 else below[0] if below else None)
             c[node] = dy.cmult(dy.logistic(i), dy.tanh(u))
@@ -74,6 +76,27 @@ class ChildSum:
         predicted = dy.log_softmax(dy.affine_transform([*self.head[2:], hidden]))
         target = np.maximum(0, 1 - abs(np.arange(1, 6)[:, None] - np.array([pair[2] for pair in batch])))
         return -dy.mean_batches(dy.dot_product(dy.inputTensor(target, batched=True), predicted))
+
+
+class Programs(ChildSum):
+    """A node's input is the sum of its name's and its role's vectors. The nodes' states are max-pooled."""
+
+    def __init__(self) -> None:
+        self.vectors, self.roles = (
+            weights.add_lookup_parameters((workload[key], INPUTS)) for key in ("vocabulary", "roles")
+        )
+        self.iou, self.forget = Gates(3, INPUTS, HIDDEN), Gates(1, INPUTS)
+        self.U_f, classes = weights.add_parameters((HIDDEN, HIDDEN)), workload["classes"]
+        self.head = [weights.add_parameters(shape) for shape in (classes, (classes, HIDDEN))]
+
+    def inputs(self, sentence: Sentence) -> list[Expression]:
+        pairs = zip(sentence["nodes"], sentence["roles"], strict=True)
+        return [self.vectors[word] + self.roles[role] for (_, word, _), role in pairs]
+
+    def loss(self, batch: list[Any]) -> Expression:
+        pooled = [dy.max_dim(dy.concatenate_cols(self.states(example[0])), 1) for example in batch]
+        scores = dy.affine_transform([*self.head, dy.dropout(dy.concatenate_to_batch(pooled), 0.2)])
+        return dy.mean_batches(dy.pickneglogsoftmax_batch(scores, [label for _, label in batch]))
 
 
 class Binary:
@@ -102,8 +125,12 @@ class Binary:
 
 
 def main() -> None:
-    model = ChildSum() if workload["trees"] == "dependency" else Binary()
-    trainer = dy.AdagradTrainer(weights, 0.05, 1e-10)
+    model = {"dependency": ChildSum, "constituency": Binary, "programs": Programs}[workload["trees"]]()
+    trainer = (
+        dy.AdamTrainer(weights, 0.003)
+        if isinstance(model, Programs)
+        else dy.AdagradTrainer(weights, 0.05, 1e-10)
+    )
     trainer.set_clip_threshold(0)
     examples, size, order = workload["examples"], workload["batch"], random.Random(0)
     for line in sys.stdin:
