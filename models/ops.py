@@ -59,7 +59,7 @@ def fast_products(wanted: bool) -> AbstractContextManager[object]:
 class _FastProducts(TorchFunctionMode):
     def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if function in _PRODUCTS and not (types or kwargs):
-            x, weight, bias = args if len(args) == 3 else (*args, None)
+            x, weight, bias = args[0], args[1], args[2] if len(args) > 2 else None
             fits = x.ndim == weight.ndim == 2 and x.dtype == weight.dtype and numpy_can_take(x)
             if fits and x.layout == weight.layout == torch.strided and (bias is None or bias.ndim == 1):
                 return affine(x, weight.T if function is torch.nn.functional.linear else weight, bias)
