@@ -135,21 +135,34 @@ def test_a_wrong_example_is_caught(page, complaint, cli):
 
 
 def listed(heading):
-    """The tables under a heading of commands.md, as each row's first word and its second cell."""
+    """The names in the table under a heading of commands.md."""
     page = (ROOT / "docs/commands.md").read_text("utf-8")
     section = page.split(f"\n## {heading}\n")[1].split("\n## ")[0]
-    return dict(re.findall(r"(?m)^\| `(\w+)[^|]*\|([^|]*)", section))
+    return set(re.findall(r"`(\w+)`", "".join(re.findall(r"(?m)^\|.*", section))))
 
 
 def test_every_command_is_listed():
-    assert set(listed("Commands")) == set(typer.main.get_command(app).commands)
+    assert listed("Commands") == set(typer.main.get_command(app).commands)
 
 
-def test_every_setting_is_listed_with_its_choices():
-    values = listed("Settings")
-    assert set(values) == set(Settings.model_fields)
+def test_every_setting_is_listed():
+    assert listed("Settings") == set(Settings.model_fields)
+
+
+def test_the_command_that_the_docs_send_readers_to_has_every_setting_with_its_choices(cli):
+    shown = set(re.findall(r"[\w+-]+", cli("settings").out))
     for name, field in Settings.model_fields.items():
-        assert set(get_args(field.annotation)) <= set(re.findall("`(.+?)`", values[name])), name
+        assert {name, *get_args(field.annotation)} <= shown, name
+
+
+def test_every_public_name_is_described():
+    page = (ROOT / "docs/python.md").read_text("utf-8")
+    assert set(treelstm.__all__) <= set(re.findall(r"\w+", page))
+
+
+def test_the_readme_leads_to_every_page():
+    linked = re.findall(r"\]\(docs/([\w-]+\.md)", PAGES[0].read_text("utf-8"))
+    assert set(linked) == {page.name for page in PAGES[1:]}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -208,6 +221,6 @@ def test_a_cell_a_task_a_dataset_and_a_format_can_be_added_as_the_architecture_s
 def test_the_version_is_the_same_everywhere():
     places = {"setup.cfg": "version = ", "CITATION.cff": "version: ", "CHANGELOG.md": "## (?!Unreleased)"}
     found = {
-        re.search(f"(?m)^{start}(.+)", (ROOT / name).read_text("utf-8"))[1] for name, start in places.items()
+        re.search(f"(?m)^{start}([^ \n]+)", (ROOT / name).read_text("utf-8"))[1] for name, start in places.items()
     }
     assert len(found) == 1, found
