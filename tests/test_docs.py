@@ -221,6 +221,7 @@ def test_a_cell_a_task_a_dataset_and_a_format_can_be_added_as_the_architecture_s
 def test_the_version_is_the_same_everywhere():
     places = {"setup.cfg": "version = ", "CITATION.cff": "version: ", "CHANGELOG.md": "## (?!Unreleased)"}
     found = {
-        re.search(f"(?m)^{start}([^ \n]+)", (ROOT / name).read_text("utf-8"))[1] for name, start in places.items()
+        re.search(f"(?m)^{start}([^ \n]+)", (ROOT / name).read_text("utf-8"))[1]
+        for name, start in places.items()
     }
     assert len(found) == 1, found
