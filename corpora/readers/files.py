@@ -33,14 +33,14 @@ class File:
     def inner_path(self) -> PurePosixPath:
         """Its path as it would be once unpacked."""
         packed = PurePosixPath(self.member or self.path.as_posix())
-        return packed.with_suffix("") if self._is_gzipped else packed
+        return packed.with_suffix("") if self.is_gzipped else packed
 
     @property
     def ending(self) -> str:
         return self.inner_path.suffix.lower()
 
     @property
-    def _is_gzipped(self) -> bool:
+    def is_gzipped(self) -> bool:
         return (self.member or self.path.name).lower().endswith(".gz")
 
     def __str__(self) -> str:
@@ -55,7 +55,7 @@ class File:
             else:
                 _, open_member = stack.enter_context(_archive(self.path))
                 stream = stack.enter_context(open_member(self.member))
-            yield cast(IO[bytes], stack.enter_context(gzip.open(stream))) if self._is_gzipped else stream
+            yield cast(IO[bytes], stack.enter_context(gzip.open(stream))) if self.is_gzipped else stream
 
     def content(self) -> bytes:
         with self.open() as stream:
@@ -123,10 +123,12 @@ def _is_users(path: PurePath) -> bool:
 
 def contents(files: Sequence[File]) -> Iterator[bytes]:
     """The bytes of many files. An archive is opened only once, since finding a file in it can be slow."""
-    for path, members in groupby(files, lambda file: file.path):
-        if names := [file.member for file in members if file.member]:
+    for path, group in groupby(files, lambda file: file.path):
+        if members := [(file.member, file.is_gzipped) for file in group if file.member]:
             with _archive(path) as (_, open_member):
-                yield from (open_member(name).read() for name in names)
+                for name, is_gzipped in members:
+                    content = open_member(name).read()
+                    yield gzip.decompress(content) if is_gzipped else content
         else:
             yield File(path).content()
 

@@ -3,6 +3,7 @@ import gzip
 import io
 import json
 import re
+import shutil
 import zipfile
 from contextlib import suppress
 
@@ -398,6 +399,14 @@ def test_a_number_does_not_follow_a_column_that_has_moved(write):
 def test_column_options_are_for_the_files_that_have_columns(write):
     paths = [f"pos={write('a.pos', 'good')}", write("b.csv", "body,verdict\nbad,neg\n")]
     assert read(paths, "classification", text="body", label="verdict") == [("good", "pos"), ("bad", "neg")]
+
+
+def test_gzipped_texts_are_read_alike_in_class_folders_and_in_an_archive_of_them(write, tmp_path):
+    for label in ("neg", "pos"):
+        write(f"all/{label}/1.txt.gz", gzip.compress(b"a film"))
+    archive = shutil.make_archive(tmp_path / "all", "zip", tmp_path / "all")
+    for path in (tmp_path / "all", archive):
+        assert read(path, "classification") == [("a film", "neg"), ("a film", "pos")]
 
 
 def test_class_folders_hold_only_texts(write, tmp_path):
