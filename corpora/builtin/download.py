@@ -53,6 +53,7 @@ def fetch(source: str, mirrors: Sequence[Mirror]) -> Path:
                     "Delete it to download it again, or read it as it is with --from."
                 )
             return path
+    atomic.clear_abandoned(folder)
     failures = []
     for mirror in mirrors:
         log.info(f"Downloading {mirror.url}")

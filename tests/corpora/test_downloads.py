@@ -5,6 +5,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from treelstm.core.atomic import SCRATCH_PREFIX
 from treelstm.core.errors import UserError
 from treelstm.corpora.builtin import download
 from treelstm.corpora.builtin.download import Mirror, fetch
@@ -55,6 +56,12 @@ def test_when_all_fail_the_message_has_the_addresses_and_the_folder(mirrors, tmp
     folder = tmp_path / "cache" / "corpus"
     assert str(folder) in str(error.value)
     assert not list(folder.iterdir())
+
+
+def test_what_a_killed_download_left_is_removed_by_the_next(mirrors, write):
+    os.utime(write(f"cache/corpus/{SCRATCH_PREFIX}{'0' * 32}", CONTENT[:50]), (0, 0))
+    path = fetch("corpus", mirrors("good"))
+    assert list(path.parent.iterdir()) == [path]
 
 
 def test_a_damaged_file_in_the_cache_is_refused_and_left_alone(mirrors, write):
