@@ -1,17 +1,14 @@
 """From any number of trees to flat arrays, which are kept on disk so that memory does not grow."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
 from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryFile, gettempdir
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core import atomic
 from ..core.sentences import Sentences, starts_of
+from ..core.spill import Spill
 from ..core.trees import Tree
 from .spool import in_memory
 
@@ -57,14 +54,12 @@ def some_at_a_time(trees: Iterable[Tree]) -> Iterator[list[Tree]]:
 
 def joined(parts: Iterable[Sentences]) -> Sentences:
     """One part after another, with the fields that all of them have."""
-    with ExitStack() as stack:
-        files = {field: stack.enter_context(TemporaryFile()) for field in _FIELDS}
-        for part in parts:
-            files = {field: file for field, file in files.items() if getattr(part, field) is not None}
-            for field, file in files.items():
-                with atomic.writing(Path(gettempdir())):
-                    file.write(getattr(part, field).data)
-        arrays: dict[str, Any] = {field: _mapped(file, getattr(part, field)) for field, file in files.items()}
+    spills = {field: Spill() for field in _FIELDS}
+    for part in parts:
+        spills = {field: spill for field, spill in spills.items() if getattr(part, field) is not None}
+        for field, spill in spills.items():
+            spill.append(getattr(part, field).data)
+    arrays: dict[str, Any] = {field: _mapped(spill, getattr(part, field)) for field, spill in spills.items()}
     arrays |= {name: starts_of(arrays.pop(field)) for field, name in _STARTS.items() if field in arrays}
     return Sentences(**arrays)
 
@@ -73,7 +68,6 @@ def _unlabelled(tree: Tree) -> Tree:
     return replace(tree, labels=(None,) * (2 * len(tree.words) - 1))
 
 
-def _mapped(file: IO[bytes], like: NDArray[Any]) -> NDArray[Any]:
+def _mapped(spill: Spill, like: NDArray[Any]) -> NDArray[Any]:
     """The array outlives the open file, and the system takes its pages back when memory is short."""
-    file.flush()
-    return np.asarray(np.memmap(file, like.dtype, "r")).reshape(-1, *like.shape[1:])
+    return np.asarray(np.memmap(spill.file, like.dtype, "r")).reshape(-1, *like.shape[1:])

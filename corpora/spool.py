@@ -1,14 +1,11 @@
 """Trees that wait on disk while a corpus is checked and split, so that memory holds none of their nodes."""
 
 import pickle
-import weakref
 from dataclasses import fields
 from operator import attrgetter
-from pathlib import Path
-from tempfile import TemporaryFile, gettempdir
 from typing import Any, TypeVar
 
-from ..core import atomic
+from ..core.spill import Spill
 from ..core.trees import Tree
 
 AnyText = TypeVar("AnyText", bound=str | Tree)
@@ -18,31 +15,23 @@ _values_of = attrgetter(*_FIELDS)
 
 
 class Spool:
-    """A nameless temporary file, which lasts as long as any tree that it holds."""
+    """Its file lasts as long as any tree that it holds."""
 
     def __init__(self) -> None:
-        self._folder = Path(gettempdir())  # A full disk's own error would not say which disk it is.
-        self._file = TemporaryFile()  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
-        self._end = 0
+        self._spill = Spill()
         self._last: tuple[int, Tree] | None = None  # A pass looks at one tree several times in a row.
 
     def keep(self, tree: Tree) -> Tree:
         """An equal tree, whose fields are read from the file when they are asked for."""
         kept = object.__new__(_Spooled)
         object.__setattr__(kept, "spool", self)
-        object.__setattr__(kept, "start", self._end)
-        if self._last:  # Reading has moved the file's position.
-            self._file.seek(self._end)
-        self._last = None
-        with atomic.writing(self._folder):
-            self._end += self._file.write(pickle.dumps(_values_of(tree)))
+        object.__setattr__(kept, "start", self._spill.append(pickle.dumps(_values_of(tree))))
         return kept
 
     def read(self, start: int) -> Tree:
         if self._last is None or self._last[0] != start:
-            self._file.seek(start)
-            self._last = start, _tree_of(pickle.load(self._file))
+            self._spill.file.seek(start)
+            self._last = start, _tree_of(pickle.load(self._spill.file))
         return self._last[1]
 
 
@@ -79,7 +68,7 @@ def in_memory(text: AnyText) -> AnyText:
 
 
 def _tree_of(values: tuple[Any, ...]) -> Tree:
-    """It was checked when it was first made."""
+    """It skips the checks, which the tree passed when it was first made."""
     tree = object.__new__(Tree)
     for name, value in zip(_FIELDS, values, strict=True):
         object.__setattr__(tree, name, value)

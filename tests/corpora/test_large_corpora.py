@@ -1,5 +1,6 @@
 import errno
 import io
+import itertools
 import json
 import pickle
 import re
@@ -13,10 +14,10 @@ import numpy as np
 import psutil
 import pytest
 
-from treelstm.core import memory
+from treelstm.core import memory, spill
 from treelstm.core.errors import UserError
 from treelstm.core.trees import Tree
-from treelstm.corpora import flattening, spool
+from treelstm.corpora import flattening
 from treelstm.corpora.builtin import BUILTINS
 from treelstm.corpora.own import read_own
 from treelstm.corpora.parsing import parser
@@ -50,17 +51,19 @@ def test_a_spooled_tree_serves_as_the_tree():
     assert pickle.loads(pickle.dumps(kept)) == [first, second, first]
 
 
-@pytest.mark.parametrize("module", [spool, flattening])
-def test_a_full_temporary_folder_is_named(quick, write, monkeypatch, module):
+@pytest.mark.parametrize("files_that_fit", [0, 1], ids=["trees", "arrays"])
+def test_a_full_temporary_folder_is_named(quick, write, monkeypatch, files_that_fit):
     class Full(io.BytesIO):
         def write(self, content):
             raise OSError(errno.ENOSPC, "No space left on device")
 
+    # As with a real file, a small write fails only when the buffer is flushed, and again on closing.
+    files = (io.BufferedRandom(io.BytesIO() if n < files_that_fit else Full()) for n in itertools.count())
     pairs = (
         {"gold_label": "neutral", "sentence1_binary_parse": f"( a {n} )", "sentence2_binary_parse": "b"}
         for n in range(9)
     )
-    monkeypatch.setattr(module, "TemporaryFile", Full)
+    monkeypatch.setattr(spill, "TemporaryFile", files.__next__)
     with pytest.raises(OSError, match=re.escape(f"Could not write {tempfile.gettempdir()}: No space")):
         quick("snli", source=write("snli.jsonl", "\n".join(map(json.dumps, pairs))))
 
