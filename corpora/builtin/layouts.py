@@ -46,7 +46,7 @@ def parallel_lines(files: Sequence[File]) -> Iterator[tuple[str, list[str]]]:
 
 def json_lines(file: File, keys: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
     """Each line's place, and the values of these keys as text."""
-    for place, line in file.filled_lines():
+    for place, line in file.streamed_lines():
         record = json_value(line)
         if not (isinstance(record, dict) and record.keys() >= set(keys)):
             raise UserError(f"{place}: expected a JSON object with the keys {', '.join(keys)}.")

@@ -47,7 +47,7 @@ def read(classes: Sequence[str], dev_size: int, files: Files) -> Corpus:
 
 def _examples(file: File, classes: Sequence[str]) -> Iterator[Example]:
     name_of = {str(number): name for number, name in enumerate(classes, 1)}
-    for place, line in file.filled_lines():
+    for place, line in file.streamed_lines():
         match next(csv.reader([line])):
             case [number, title, text] if number in name_of:
                 yield Example((_mended(f"{title} {text}"),), name_of[number], place)

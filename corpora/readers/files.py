@@ -1,6 +1,5 @@
 """Input files, wherever they lie: on disk or in an archive, plain or gzipped."""
 
-import codecs
 import gzip
 import hashlib
 import io
@@ -66,29 +65,24 @@ class File:
 
     def lines(self) -> Iterator[tuple[str, str]]:
         """The place and the text of each line."""
-        return ((self.place(number), line) for number, line in enumerate(self._lines(), 1))
+        return ((self.place(number), line) for number, line in enumerate(lines_of(self.text()), 1))
 
     def filled_lines(self) -> Iterator[tuple[str, str]]:
         return ((place, line) for place, line in self.lines() if line.strip())
 
+    def streamed_lines(self) -> Iterator[tuple[str, str]]:
+        """Like `filled_lines`, for a corpus that is published as UTF-8 and may be too large to hold."""
+        with self.open() as stream, io.TextIOWrapper(stream, "utf-8") as text:
+            try:
+                for number, line in enumerate(text, 1):
+                    # Files that were joined have a byte order mark where each began.
+                    if (line := line.removeprefix("\ufeff").removesuffix("\n")).strip():
+                        yield self.place(number), line
+            except UnicodeDecodeError:
+                raise UserError(f"{self} is not UTF-8 text. Save the file as UTF-8.") from None
+
     def place(self, line: int) -> str:
         return f"{self}, line {line}"
-
-    def _lines(self) -> Iterator[str]:
-        """UTF-8 is read line by line. To tell any other encoding takes the whole file."""
-        if not self._is_utf8():
-            yield from lines_of(self.text())
-            return
-        with self.open() as stream, io.TextIOWrapper(stream, "utf-8") as text:
-            yield from (line.removeprefix("\ufeff").removesuffix("\n") for line in text)
-
-    def _is_utf8(self) -> bool:
-        with self.open() as stream:
-            blocks = codecs.iterdecode(iter(lambda: stream.read(2**16), b""), "utf-8")
-            try:
-                return not any("\0" in block for block in blocks)  # UTF-16 has those.
-            except UnicodeDecodeError:
-                return False
 
 
 def lines_of(text: str) -> Iterator[str]:

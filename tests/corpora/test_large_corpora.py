@@ -123,11 +123,17 @@ def test_trees_without_features_have_them_missing_however_the_corpus_is_cut(quic
     assert (cut.sentences.features.shape, np.nansum(cut.sentences.features)) == ((40, 1), 100)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "windows-1252"])
-def test_lines_are_the_same_whether_or_not_the_file_can_be_streamed(write, encoding):
-    path = write("lines.txt", "The first\r\nThe café\fis near\r\rThe last one\n".encode(encoding))
-    lines = [line for _, line in File(path).lines()]
-    assert lines == ["The first", "The café\fis near", "", "The last one"]
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_lines_are_the_same_whether_or_not_the_file_is_streamed(write, encoding):
+    file = File(write("lines.txt", "The first\r\nThe café\fis near\r\rThe last one\n".encode(encoding)))
+    lines = {1: "The first", 2: "The café\fis near", 4: "The last one"}
+    assert [*file.streamed_lines()] == [*file.filled_lines()] == [(file.place(n), lines[n]) for n in lines]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "windows-1252"])
+def test_a_streamed_corpus_must_be_utf8(quick, write, encoding):
+    with pytest.raises(UserError, match=r"news\.csv is not UTF-8"):
+        quick("ag-news", source=write("news.csv", '1,"A café","opens"\n'.encode(encoding)))
 
 
 @pytest.fixture
