@@ -1,7 +1,11 @@
-"""Lists: as a user types them, without repeats, and in groups."""
+"""Lists: as a user types or reads them, without repeats, in groups and in portions."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from math import inf
 from typing import TypeVar
+
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
 
 
 def split_list(text: str) -> list[str]:
@@ -9,8 +13,8 @@ def split_list(text: str) -> list[str]:
     return [item.strip() for item in text.strip().strip("<>{}[]()").split(",") if item.strip()]
 
 
-Item = TypeVar("Item")
-Key = TypeVar("Key", bound=Hashable)
+def first_few(names: Collection[str], most: int = 5) -> str:
+    return ", ".join(list(names)[:most]) + (", ..." if len(names) > most else "")
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
@@ -23,3 +27,21 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
 
 def distinct(items: Iterable[Key]) -> list[Key]:
     return list(dict.fromkeys(items))
+
+
+def portions(
+    items: Iterable[Item], size_of: Callable[[Item], int], enough: int, most_items: float = inf
+) -> Iterator[list[Item]]:
+    """The items in order, in lists that end as soon as their sizes add up to `enough`.
+
+    A full list is handed on at once, because the next item may be a long time coming.
+    """
+    portion, size = [], 0
+    for item in items:
+        portion.append(item)
+        size += size_of(item)
+        if size >= enough or len(portion) >= most_items:
+            yield portion
+            portion, size = [], 0
+    if portion:
+        yield portion

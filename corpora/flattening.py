@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.lists import portions
 from ..core.sentences import Sentences, starts_of
 from ..core.spill import Spill
 from ..core.trees import Tree
@@ -41,15 +42,7 @@ def flatten(
 
 
 def some_at_a_time(trees: Iterable[Tree]) -> Iterator[list[Tree]]:
-    some: list[Tree] = []
-    tokens = 0
-    for tree in map(in_memory, trees):
-        if tokens >= _TOKENS_AT_ONCE:
-            yield some
-            some, tokens = [], 0
-        some.append(tree)
-        tokens += len(tree.words)
-    yield some
+    return portions(map(in_memory, trees), lambda tree: len(tree.words), _TOKENS_AT_ONCE)
 
 
 def joined(parts: Iterable[Sentences]) -> Sentences:

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from ..config.metrics import Scores, score
 from ..core.errors import UserError, unknown
+from ..core.lists import first_few
 from ..core.progress import log, progress
 from ..corpora.corpus import Example
 from ..corpora.labels import marks_of_no_label, meaning
@@ -19,7 +20,6 @@ from ..corpora.readers.sources import Paths
 from ..corpora.scores import check_varied, is_on_scale
 from ..store.dataset import SPLITS, Dataset, Manifest, Split
 from ..store.runs import Prediction
-from ..store.workspace import first_few
 from ..training.trainer import EVALUATION_BATCH, batches
 from .predictor import Member, Predictor
 from .reader import Batch

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ..core.collecting import long_lived
 from ..core.digests import digest
 from ..core.errors import UserError
+from ..core.lists import distinct
 from ..core.progress import log
 from ..core.sentences import Ints, Sentences
 from ..core.trees import Tree
@@ -95,7 +96,7 @@ class Reader:
             return Batch.of(self._names.numbered(given, self.manifest.relations), self.vocabulary, given)
         parser = next((found for text in texts if (found := self._parser_for(text)).pipeline), None)
         trees = (parser or self._parser_for(texts[0])).parse_now(texts)
-        words = list(dict.fromkeys(word for tree in trees for word in tree.words))
+        words = distinct(word for tree in trees for word in tree.words)
         places = {word: place for place, word in enumerate(words)}
         if "heads" in self.needed:  # one tree without relations must not cost the others theirs
             trees = [replace(tree, relations=tree.relations or ("",) * len(tree.words)) for tree in trees]

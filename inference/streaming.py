@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from ..core.errors import UserError
+from ..core.lists import portions
 from ..core.progress import log
 from ..core.trees import Tree
 from ..corpora.corpus import Text
@@ -70,7 +71,7 @@ def in_batches(
     if isinstance(examples, str | Tree):
         raise UserError("Give a list of texts here, even of one.")
     seen = skipped = 0
-    for group in _groups(map(texts_of, examples), batch_size):
+    for group in portions(map(texts_of, examples), _letters, _LETTERS_IN_BATCH, batch_size):
         found = [checked(reader, texts, width) for texts in group]
         usable = [text for texts in found if not isinstance(texts, Fault) for text in texts]
         results = iter(work(reader.read(usable)) if usable else ())
@@ -86,14 +87,5 @@ def in_batches(
         log.warning(f"Skipped {skipped:,} of the {seen:,} inputs in all.")
 
 
-def _groups(examples: Iterable[list[Text]], size: int) -> Iterator[list[list[Text]]]:
-    """A full group is handed on at once, because the next example may be a long time coming."""
-    group, letters = [], 0
-    for texts in examples:
-        group.append(texts)
-        letters += sum(len(text) if isinstance(text, str) else 5 * len(text.words) for text in texts)
-        if len(group) >= size or letters >= _LETTERS_IN_BATCH:
-            yield group
-            group, letters = [], 0
-    if group:
-        yield group
+def _letters(texts: Sequence[Text]) -> int:
+    return sum(len(text) if isinstance(text, str) else 5 * len(text.words) for text in texts)

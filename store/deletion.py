@@ -9,7 +9,7 @@ from rich.filesize import decimal
 
 from ..core import atomic
 from ..core.errors import UserError, unknown
-from ..core.lists import distinct
+from ..core.lists import distinct, first_few
 from .archive import Archive
 from .dataset import Manifest
 from .ensembles import ENSEMBLE_FILES
@@ -18,7 +18,7 @@ from .plans import plan_path
 from .prepared import Pointer, name_files, open_dataset, pointer_path
 from .records import Damaged, Found, Newer, Unreadable
 from .runs import KEPT
-from .workspace import Workspace, completed, first_few, named_by_digest
+from .workspace import Workspace, completed, named_by_digest
 
 # What the stores write into the folders of runs, datasets and features.
 _OUR_FILES = {

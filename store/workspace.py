@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from ..core.errors import UserError
+from ..core.lists import first_few
 from ..core.paths import VISIBLE, PathLike
 
 
@@ -86,7 +87,3 @@ def completed(kind: str, prefix: str, ids: Collection[str], listing: str) -> str
         some = first_few(matches, 4)
         raise UserError(f"{prefix!r} starts {len(matches)} {kind} ids ({some}). Give more of it.")
     return matches[0]
-
-
-def first_few(names: Collection[str], most: int = 5) -> str:
-    return ", ".join(list(names)[:most]) + (", ..." if len(names) > most else "")

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..config.settings import Value, typed
 from ..core.errors import UserError
-from ..core.lists import split_list
+from ..core.lists import distinct, split_list
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def _values(name: str, given: Any) -> list[Value] | Range:
     items = list(given) if hasattr(given, "__iter__") else [given]
     if not items:
         raise UserError(f"{name} is given no value.")
-    return list(dict.fromkeys(typed(name, item) for item in items))
+    return distinct(typed(name, item) for item in items)
 
 
 def _range(name: str, *ends: str, log: bool) -> Range:

@@ -13,7 +13,7 @@ from ..config.recipes import Meaningless
 from ..core import atomic
 from ..core.digests import digest
 from ..core.errors import UserError
-from ..core.lists import split_list
+from ..core.lists import distinct, split_list
 from ..core.paths import PathLike
 from ..core.progress import log, progress
 from ..store.plans import Plan, PlannedTable, check_extends, save_plan
@@ -183,7 +183,7 @@ def _experiment(config: PathLike | Experiment | None, dataset: str | None, **opt
         if changes.get(name, 1) < 1:
             raise UserError(f"{name} must be at least 1.")
     if dataset is not None:
-        changes["datasets"] = list(dict.fromkeys(split_list(dataset))) or [dataset]
+        changes["datasets"] = distinct(split_list(dataset)) or [dataset]
         changes["table"] = [table.model_copy(update={"datasets": []}) for table in config.table]
     return config.model_copy(update=changes)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ...core.errors import UserError
+from ...core.lists import distinct
 from ...core.trees import ROOT, Tree
 from ...store.dataset import SPLITS
 from ..corpus import Corpus, Example, at
@@ -32,7 +33,7 @@ def read_binary(files: Files) -> Corpus:
 
 def read(files: Files, names: Sequence[str] = _FIVE) -> Corpus:
     splits = {split: list(_examples(files.find(f"{split}.txt"), names)) for split in SPLITS}
-    classes = list(dict.fromkeys(names))
+    classes = distinct(names)
     return Corpus(
         "classification", splits, classes, node_labels=True, has_binary_trees=True, tree_source="gold"
     )

@@ -14,6 +14,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from ...core.errors import UserError
+from ...core.lists import portions
 from ...core.memory import available_memory
 from ...core.progress import progress
 from ...core.trees import Tree
@@ -205,10 +206,8 @@ def _restrict_breaks(doc: "Doc") -> "Doc":
     return doc.from_array(["SENT_START"], starts.astype(np.uint64))
 
 
-def _batches(texts: Sequence[Text]) -> Iterator[Sequence[Text]]:
-    start = words = 0
-    for end, text in enumerate(texts, 1):
-        words += len(text.words) if isinstance(text, Tree) else len(text) // 5 + 1
-        if words >= _WORDS_IN_BATCH or end == len(texts):
-            yield texts[start:end]
-            start, words = end, 0
+def _batches(texts: Sequence[Text]) -> Iterator[list[Text]]:
+    def words(text: Text) -> int:
+        return len(text.words) if isinstance(text, Tree) else len(text) // 5 + 1
+
+    return portions(texts, words, _WORDS_IN_BATCH)

@@ -5,11 +5,12 @@ import shutil
 from rich.filesize import decimal
 
 from ...core.errors import UserError
+from ...core.lists import portions
 from ...core.progress import log, progress
 from ...store.dataset import Dataset
 from ...store.features import FeatureCache, bytes_for, text_key
 from ...store.workspace import Workspace
-from .transformer import TOKENS_AT_ONCE, Transformer, portions
+from .transformer import TOKENS_AT_ONCE, Transformer
 
 _MOST_SHARDS = 200  # A shard is what a kill can cost, and each is an open file in training.
 
@@ -40,6 +41,6 @@ def extract(transformer: Transformer, dataset: Dataset, workspace: Workspace) ->
         f"Their features take {decimal(needed)} of disk."
     )
     with progress("Extracting features", tokens) as advance:
-        for texts in portions(map(dataset.words, missing), max(TOKENS_AT_ONCE, tokens // _MOST_SHARDS)):
+        for texts in portions(map(dataset.words, missing), len, max(TOKENS_AT_ONCE, tokens // _MOST_SHARDS)):
             cache.add(texts, transformer.features(texts))
             advance(sum(map(len, texts)))

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from importlib.util import find_spec
@@ -15,6 +15,7 @@ import numpy as np
 from ...config.data import TransformerId
 from ...core.digests import digest, sha256
 from ...core.errors import UserError
+from ...core.lists import portions
 from ...core.progress import progress
 from ...core.sentences import Ints, ranges, starts_of
 from ...store.features import GROUPS, Halves
@@ -93,7 +94,7 @@ class Transformer:
     def features(self, texts: Sequence[Sequence[str]]) -> Halves:
         """(groups, tokens, size). A token's vector is the mean of the word pieces that overlap it."""
         with self._explaining("read these texts with"):
-            return np.concatenate([*map(self._features, portions(texts, 2 * TOKENS_AT_ONCE))], 1)
+            return np.concatenate([*map(self._features, portions(texts, len, 2 * TOKENS_AT_ONCE))], 1)
 
     def _features(self, texts: Sequence[Sequence[str]]) -> Halves:
         import torch
@@ -203,18 +204,6 @@ class Transformer:
         except Exception as error:  # Its libraries raise many kinds, and even plain ones.
             reason = str(error).strip().partition("\n")[0]
             raise UserError(f"transformers cannot {doing} {self.name}: {reason}") from error
-
-
-def portions(texts: Iterable[Sequence[str]], tokens: int) -> Iterator[list[Sequence[str]]]:
-    """The texts in order, in lists that end as soon as they have so many tokens."""
-    portion, size = [], 0
-    for text in texts:
-        portion.append(text)
-        if (size := size + len(text)) >= tokens:
-            yield portion
-            portion, size = [], 0
-    if portion:
-        yield portion
 
 
 def _has_only_safetensors(folder: Path) -> bool:
