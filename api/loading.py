@@ -42,9 +42,8 @@ def load(
     if not sources:
         raise UserError("Name at least one run.")
     saved = Saved.together([part for source in sources for part in _saved(source, workspace)])
-    cells = [cell] if isinstance(cell, str) else cell
     pipeline, transformer = (None if place is None else str(place) for place in (pipeline, transformer))
-    return Model(Predictor(saved, cells, pipeline, transformer), workspace)
+    return Model(Predictor(saved, cell, pipeline, transformer), workspace)
 
 
 def _saved(source: Source, root: PathLike | None) -> list[Saved]:
@@ -59,6 +58,5 @@ def _saved(source: Source, root: PathLike | None) -> list[Saved]:
     if not source.startswith(ROW):
         return [Saved.in_workspace(workspace, find_run(workspace, source))]
     row = find_row(RowArchive(workspace), source.removeprefix(ROW))
-    if not row.runs:
-        raise UserError(f"The row {row.id} has no finished run.")
+    row.require_runs()
     return [Saved.in_workspace(workspace, run) for run in row.runs]

@@ -60,8 +60,7 @@ def plot(
         from .inference.phrase_map import points_of  # These import torch.
         from .inference.predictor import Predictor
 
-        cells = [cell] if isinstance(cell, str) else cell
-        return points_of(Predictor(Saved.in_workspace(archive.workspace, run), cells), split)
+        return points_of(Predictor(Saved.in_workspace(archive.workspace, run), cell), split)
 
     path = None if output is None else Path(output).expanduser()
     format_name = path and image_format(path)

@@ -6,7 +6,6 @@ Typer's own help shows Python types such as `<bool>`, and its boxes leave a thir
 import re
 from collections import Counter
 from collections.abc import Iterable
-from importlib.resources import files
 from pkgutil import resolve_name
 from typing import Any
 
@@ -24,8 +23,9 @@ _TABLES = {
     "tasks": "treelstm.config.tasks:TASKS",
     "text_formats": "treelstm.corpora.readers.options:TEXT_FORMATS",
     "formats": "treelstm.results.formats:FORMATS",
+    "experiments": "treelstm.sweeps.experiment:EXPERIMENTS",
 }
-_PLACEHOLDER = re.compile(r"\{(" + "|".join([*_TABLES, "experiments"]) + r")\}")
+_PLACEHOLDER = re.compile(r"\{(" + "|".join(_TABLES) + r")\}")
 
 
 class Command(TyperCommand):
@@ -64,11 +64,7 @@ def _line(parameter: Any) -> HelpLine:
 
 def _choices(table: str) -> str:
     """The names in a table, as "a, b or c"."""
-    if table == "experiments":
-        folder = files("treelstm.sweeps") / "experiments"
-        names = sorted(file.name.removesuffix(".toml") for file in folder.iterdir())
-    else:
-        names = list(resolve_name(_TABLES[table]))
+    names = list(resolve_name(_TABLES[table]))
     return f"{', '.join(names[:-1])} or {names[-1]}"
 
 

@@ -15,6 +15,11 @@ def is_out_of_memory(error: BaseException) -> bool:
     return in_torch or isinstance(error, MemoryError)
 
 
+def first_line(error: BaseException) -> str:
+    """The gist of a library's message, which may go on for a page."""
+    return str(error).strip().partition("\n")[0]
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> UserError:
     """The error for a name that is not among the known ones, with the nearest of them."""
     choices = list(known)

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from ..config.nodes import NodeSpec
-from ..core.errors import unknown
 from ..core.folding import folded
 from ..core.nested import is_stand_in, stand_in
 from ..core.paths import PathLike
@@ -39,9 +38,7 @@ class Overview:
 
     def examples(self, split: str = "train", limit: int | None = None) -> Iterator[dict[str, Any]]:
         """Each one's `words`, with a list for each text, and its `label`."""
-        if split not in SPLITS:
-            raise unknown("split", split, SPLITS)
-        dataset, part = self._dataset, self._dataset.splits[split]
+        dataset, part = self._dataset, self._dataset.split(split)
         names = dataset.targets or dataset.manifest.classes
         return (
             {"words": [*map(dataset.words, rows)], "label": names[label] if names else label}

@@ -8,7 +8,7 @@ from statistics import fmean, stdev
 from torch import Tensor
 
 from ..config.metrics import Scores, score
-from ..core.errors import UserError, unknown
+from ..core.errors import UserError
 from ..core.lists import first_few
 from ..core.progress import log, progress
 from ..corpora.corpus import Example
@@ -18,7 +18,7 @@ from ..corpora.readers.files import File, checksums
 from ..corpora.readers.options import ReadOptions
 from ..corpora.readers.sources import Paths
 from ..corpora.scores import check_varied, is_on_scale
-from ..store.dataset import SPLITS, Dataset, Manifest, Split
+from ..store.dataset import Dataset, Manifest
 from ..store.runs import Prediction
 from ..training.trainer import EVALUATION_BATCH, batches
 from .predictor import Member, Predictor
@@ -29,12 +29,6 @@ from .streaming import Fault, checked, in_batches
 Several = tuple[Prediction, ...]  # for one example, the model's and then perhaps each run's of an ensemble
 
 
-def split_named(dataset: Dataset, name: str) -> Split:
-    if name not in SPLITS:
-        raise unknown("split", name, SPLITS)
-    return dataset.splits[name]
-
-
 def own_examples(predictor: Predictor) -> Dataset:
     """The dataset with the splits that the model was trained and tested on."""
     refuse_several_folds(predictor.saved)
@@ -43,7 +37,7 @@ def own_examples(predictor: Predictor) -> Dataset:
 
 def score_split(predictor: Predictor, name: str, with_members: bool = False) -> Scores:
     dataset = own_examples(predictor)
-    stored = batches(split_named(dataset, name).texts, EVALUATION_BATCH)
+    stored = batches(dataset.split(name).texts, EVALUATION_BATCH)
     read = (predictor.reader.stored(dataset, rows.ravel()) for rows in stored)
     found = (_predictions(predictor, batch, with_members) for batch in read)
     return _score(predictor, chain.from_iterable(found), dataset.gold(name))

@@ -14,7 +14,7 @@ from torch.nn.functional import cosine_similarity
 from ..core.errors import UserError
 from ..corpora.corpus import Text
 from ..training.trainer import batches
-from .evaluation import own_examples, split_named
+from .evaluation import own_examples
 from .predictor import Predictor
 from .reader import Batch
 from .streaming import BATCH_SIZE, in_batches, read_one
@@ -48,7 +48,7 @@ def neighbours(
     found: Iterator[Neighbour | None]
     if among is None:
         dataset = own_examples(predictor)
-        stored = batches(np.unique(split_named(dataset, split).texts), BATCH_SIZE)
+        stored = batches(np.unique(dataset.split(split).texts), BATCH_SIZE)
         found = (each for rows in stored for each in measure(predictor.reader.stored(dataset, rows)))
     else:
         found = in_batches(predictor.reader, among, 1, measure)

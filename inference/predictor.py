@@ -45,7 +45,7 @@ class Predictor:
     def __init__(
         self,
         saved: Saved,
-        cells: Sequence[str] = (),
+        cells: str | Sequence[str] = (),
         pipeline: str | None = None,
         transformer: str | None = None,
     ) -> None:
@@ -58,7 +58,7 @@ class Predictor:
                 "These runs write different tokens, as their target_tokens or their training examples "
                 "differ, so they cannot be used together."
             )
-        named = [UserCell.read(cell) for cell in cells]
+        named = [UserCell.read(cell) for cell in ([cells] if isinstance(cells, str) else cells)]
         self.members = [
             _member(objective, run, weights, named)
             for objective, run, weights in zip(objectives, saved.runs, saved.weights, strict=True)

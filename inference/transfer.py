@@ -12,7 +12,7 @@ from ..core.trees import Tree
 from ..corpora.corpus import Example
 from ..store.dataset import SPLITS, Dataset, Manifest
 from ..store.prepared import Prepared, load_dataset
-from .evaluation import score_examples, score_split, split_named
+from .evaluation import score_examples, score_split
 from .predictor import Predictor
 from .seen import key_of, keys_in, seen_in, shares_files
 from .streaming import in_batches
@@ -90,7 +90,7 @@ def _examples(dataset: Dataset, split: str, name: str, truncate: int | None) -> 
         tree = dataset.tree(row)
         return Tree(tree.words[:truncate]) if truncate and len(tree.words) > truncate else tree
 
-    rows, classes = split_named(dataset, split).texts.tolist(), dataset.manifest.classes
+    rows, classes = dataset.split(split).texts.tolist(), dataset.manifest.classes
     for number, (texts, label) in enumerate(zip(rows, dataset.gold(split), strict=True), 1):
         place = f"{name}, {split} example {number:,}"
         yield Example(tuple(map(text, texts)), classes[label] if classes else label, place)

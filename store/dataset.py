@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from ..config.data import DataSpec
 from ..core.digests import digest
+from ..core.errors import unknown
 from ..core.sentences import Ints, Sentences
 from ..core.trees import Tree
 from .features import Features
@@ -104,6 +105,12 @@ class Dataset:
     splits: dict[str, Split]
     targets: list[str]  # the texts to generate, as written
     features: Features | None = None  # a transformer's, in place of the vectors; an export has none
+
+    def split(self, name: str) -> Split:
+        """For a name that a user gave."""
+        if name not in SPLITS:
+            raise unknown("split", name, SPLITS)
+        return self.splits[name]
 
     def gold(self, split: str) -> list[Any]:
         """The right answers, in the form of predictions: scores, classes' numbers or texts."""

@@ -16,6 +16,9 @@ from .space import Given, Space, space_of
 
 _USUAL_SEEDS = 5
 
+_FOLDER = files(__package__) / "experiments"
+EXPERIMENTS = sorted(file.name.removesuffix(".toml") for file in _FOLDER.iterdir())
+
 
 @dataclass(frozen=True)
 class RowSpace:
@@ -101,7 +104,6 @@ def _row_space(row: dict[str, Any], given: dict[str, Any]) -> RowSpace:
 
 def experiment_text(name: str) -> str:
     """The sweep file of an experiment that comes with treelstm."""
-    found = {file.name.removesuffix(".toml"): file for file in (files(__package__) / "experiments").iterdir()}
-    if name not in found:
-        raise unknown("experiment", name, sorted(found))
-    return found[name].read_text("utf-8")
+    if name not in EXPERIMENTS:
+        raise unknown("experiment", name, EXPERIMENTS)
+    return (_FOLDER / f"{name}.toml").read_text("utf-8")

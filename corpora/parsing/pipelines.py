@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...core.collecting import long_lived
-from ...core.errors import UserError
+from ...core.errors import UserError, first_line
 from ...core.progress import log, progress
 from ...store.dataset import PipelineId
 
@@ -47,8 +47,7 @@ def load_pipeline(name: str) -> "Language":
             return spacy.load(folder, exclude=_UNUSED)
         return _load_lightly(name) if _PUBLISHED.fullmatch(name) else spacy.load(name, exclude=_UNUSED)
     except (OSError, ImportError, ValueError, AttributeError, TypeError) as error:
-        reason = str(error).strip().partition("\n")[0]
-        raise UserError(f"spaCy cannot load the pipeline {name!r}: {reason}") from error
+        raise UserError(f"spaCy cannot load the pipeline {name!r}: {first_line(error)}") from error
 
 
 def _load_lightly(name: str) -> "Language":

@@ -14,7 +14,7 @@ import numpy as np
 
 from ...config.data import TransformerId
 from ...core.digests import digest, sha256
-from ...core.errors import UserError
+from ...core.errors import UserError, first_line
 from ...core.lists import portions
 from ...core.progress import progress
 from ...core.sentences import Ints, ranges, starts_of
@@ -202,8 +202,7 @@ class Transformer:
         except (UserError, MemoryError):
             raise
         except Exception as error:  # Its libraries raise many kinds, and even plain ones.
-            reason = str(error).strip().partition("\n")[0]
-            raise UserError(f"transformers cannot {doing} {self.name}: {reason}") from error
+            raise UserError(f"transformers cannot {doing} {self.name}: {first_line(error)}") from error
 
 
 def _has_only_safetensors(folder: Path) -> bool:
@@ -233,9 +232,8 @@ def _downloaded(name: str, commit: str | None) -> Path:
         with progress(f"Fetching {name}"), disable_progress_bars():
             return Path(snapshot_download(name, revision=commit, allow_patterns=_FILES))
     except (OSError, ValueError) as error:
-        reason = str(error).strip().partition("\n")[0]
         raise UserError(
-            f"{name} is no folder, and could not be fetched from the Hugging Face Hub: {reason}"
+            f"{name} is no folder, and could not be fetched from the Hugging Face Hub: {first_line(error)}"
         ) from error
 
 

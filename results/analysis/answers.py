@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.errors import UserError
 from ...core.sentences import Ints
 from ...store.runs import RunStore
 from .examples import Examples, bleu_scorer
@@ -36,8 +35,7 @@ class Answers:
 
     @classmethod
     def of(cls, store: RunStore, row: Row, split: ScoredSplit) -> Self:
-        if not row.runs:
-            raise UserError(f"The row {row.id} has no finished run.")
+        row.require_runs()
         examples = Examples.by_fold(row.data, split)
         folds = [
             FoldAnswers(

@@ -87,8 +87,7 @@ def compare(
 def _on_shared_folds(a: Row, b: Row) -> tuple[Row, Row]:
     """The rows without the folds that only one of them has finished."""
     for row in (a, b):
-        if not row.runs:
-            raise UserError(f"The row {row.id} has no finished run.")
+        row.require_runs()
     shared = a.runs_by_fold.keys() & b.runs_by_fold.keys()
     if not shared:
         raise UserError(

@@ -11,7 +11,7 @@ from ...config import recipes
 from ...config.metrics import METRICS
 from ...config.models import MODELS
 from ...config.settings import Value, shown
-from ...core.errors import unknown
+from ...core.errors import UserError, unknown
 from ...core.lists import grouped
 from ...store.ensembles import Ensemble
 from ...store.prepared import Prepared
@@ -107,6 +107,10 @@ class Row:
         """Its settings, with None for those that it ignores, and its model's revision."""
         used = self.configuration.used(self.data.manifest)
         return used | {"select": self.chooser, "revision": self.configuration.revision}
+
+    def require_runs(self) -> None:
+        if not self.runs:
+            raise UserError(f"The row {self.id} has no finished run.")
 
     def shown(self, setting: str) -> str:
         """A value as a table has it. Empty if the row ignores the setting."""
