@@ -13,12 +13,14 @@ def long_lived() -> Iterator[None]:
     use this in a loop: it makes all objects old, and garbage among the old is seldom looked for.
     """
     young, *older = gc.get_threshold()
+    if not young:  # The collector is off already, and whoever turned it off will turn it on.
+        yield
+        return
     gc.set_threshold(0)  # `gc.disable` would not last, as spaCy calls `gc.enable`.
     try:
         yield
     finally:
-        if young:  # Otherwise it is off anyway, or an outer block will turn it on.
-            if not gc.get_freeze_count():  # Together, these two make every object old without a search.
-                gc.freeze()
-                gc.unfreeze()
-            gc.set_threshold(young, *older)
+        if not gc.get_freeze_count():  # Together, these two make every object old without a search.
+            gc.freeze()
+            gc.unfreeze()
+        gc.set_threshold(young, *older)

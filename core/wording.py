@@ -12,6 +12,6 @@ def wording(words: Sequence[str]) -> str:
 
 @lru_cache(maxsize=2**17)
 def _letters(word: str) -> str:
-    """With their marks, and with numbers and symbols, but not the ` that treebanks write for a quote."""
+    """A word's letters, accents, digits and symbols, less the ` that treebanks write for a quote."""
     signs = normalize("NFKD", word).casefold().replace("`", "")
     return signs if signs.isalnum() else "".join(sign for sign in signs if category(sign)[0] in "LMNS")

@@ -167,14 +167,8 @@ class Overview:
         if tree.phrases and tree.tags:
             inner = set(tree.phrases)
             for branches, node in outline(tree.phrases):
-                lines.append(
-                    branches
-                    + (
-                        tree.tags[node] or "•"
-                        if node in inner
-                        else f"{tree.tags[node]} {next(words)}".strip()
-                    )
-                )
+                tag = tree.tags[node]
+                lines.append(branches + ((tag or "•") if node in inner else f"{tag} {next(words)}".strip()))
         elif self._tree_fields:
             field = "binary" if manifest.has_own_binary_trees else "heads"
             for branches, node in outline(getattr(tree, field)):

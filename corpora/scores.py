@@ -64,9 +64,8 @@ def read_scores(cells: Sequence[str], comma_is_decimal: bool) -> list[float | st
 def check_varied(examples: Sequence[Example]) -> None:
     """Refuse scores that are all equal. A publisher that withholds them often writes one number instead."""
     largest = max(examples, key=lambda example: abs(float(example.label)), default=None)
-    if (
-        largest and largest.label and not 1e-100 < abs(float(largest.label)) < 1e100
-    ):  # Squares must fit a float.
+    # The squares of the scores must fit a float.
+    if largest and largest.label and not 1e-100 < abs(float(largest.label)) < 1e100:
         raise UserError(f"{largest.place}: numbers like {largest.label:g} are too extreme. Use another unit.")
     if len(examples) >= _FEWEST_TO_JUDGE and len({example.label for example in examples}) == 1:
         raise UserError(

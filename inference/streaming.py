@@ -55,7 +55,7 @@ def checked(reader: Reader, texts: Sequence[Text], width: int) -> list[Text] | F
 
 def _checked_text(parser: Parser | NodeParser, text: Text) -> Text:
     if isinstance(parser, NodeParser):
-        return parser.tree(text)  # Only parsing can check it, so the tree is kept.
+        return parser.tree(text)  # Checking it takes a parse, which need not be done twice.
     parser.check(text)
     return text
 

@@ -76,11 +76,12 @@ def _unseen(predictor: Predictor, examples: list[Example], other: Prepared) -> l
 
 
 def _kind(data: Manifest) -> str:
-    if data.nodes is None or data.nodes.language:
-        return f"{data.nodes.language} programs" if data.nodes else "sentences"
-    return "JSON trees" + f" with the features {', '.join(data.nodes.keys.features)}" * bool(
-        data.nodes.features
-    )
+    if data.nodes is None:
+        return "sentences"
+    if data.nodes.language:
+        return f"{data.nodes.language} programs"
+    features = ", ".join(data.nodes.keys.features)
+    return f"JSON trees with the features {features}" if data.nodes.features else "JSON trees"
 
 
 def _examples(dataset: Dataset, split: str, name: str, truncate: int | None) -> Iterator[Example]:

@@ -19,7 +19,7 @@ from .layout.table import Column, ColumnKind, FlatRecord, Table
 _LATEST_RUNS = 10
 
 
-def listing(workspace: Workspace, kind: str | None = None, *, whole: bool = False) -> list[Table]:
+def listing(workspace: Workspace, kind: str | None, *, whole: bool) -> list[Table]:
     """One kind of thing, or an overview of all three that has only the latest runs unless `whole`."""
     inventory = Inventory(Archive(workspace))
     kinds = KINDS if kind is None else [kind_of(kind)]
@@ -80,7 +80,7 @@ def _sweeps(inventory: Inventory) -> Iterator[FlatRecord]:
         }
 
 
-def _runs(inventory: Inventory, most: int | None = None) -> Table:
+def _runs(inventory: Inventory, most: int | None) -> Table:
     runs = list(inventory.runs.values())
     latest = runs[-most:] if most else runs
     caption = f"{len(runs):,} in all, taking {decimal(disk_use(path for run in runs for path in run.paths))}."

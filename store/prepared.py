@@ -47,7 +47,8 @@ class WordVectors:
     @classmethod
     def read(cls, folder: Path, stem: str, mapped: bool = False) -> "WordVectors":
         words, path = Strings.read(folder / f"{stem}.json").items, folder / f"{stem}.safetensors"
-        with reading(path):  # torch takes only writable arrays.
+        with reading(path):
+            # torch takes only writable arrays.
             vectors = (map_arrays(path, writable=True) if mapped else read_arrays(path))["vectors"]
         if len(words) != len(vectors):
             raise damaged(folder / f"{stem}.json")

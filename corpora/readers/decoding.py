@@ -11,9 +11,8 @@ def decoded(content: bytes, name: str) -> str:
     """Decode Unicode or Windows-1252, and end every line with a plain line feed."""
     encoding = None
     if not content.isascii() or b"\0" in content:  # Detecting is slow, and a corpus may have many files.
-        encoding = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)[
-            "encoding"
-        ]
+        found = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)
+        encoding = found["encoding"]
     try:
         text = content.decode(encoding or "utf-8")
     except UnicodeDecodeError as error:

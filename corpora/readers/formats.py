@@ -72,7 +72,7 @@ def kind_of(text: str, options: ReadOptions) -> FileKind:
 def read_text(name: str, text: str, kind: FileKind, texts_in_example: int, options: ReadOptions) -> FileTable:
     match kind:
         case "conllu":
-            return read_conllu(name, text, texts_in_example, options.keep)
+            return read_conllu(name, text, texts_in_example, options)
         case "trees":
             return read_bracket_file(name, text, texts_in_example, options)
         case "json":

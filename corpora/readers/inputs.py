@@ -37,7 +37,7 @@ class Inputs:
     classes: Sequence[str] = ()
 
     @classmethod
-    def for_dataset(cls, manifest: Manifest, width: int, are_trees: bool = False, **options: Any) -> Self:
+    def for_dataset(cls, manifest: Manifest, width: int, are_trees: bool, **options: Any) -> Self:
         given = ReadOptions(**options, nodes=manifest.nodes, like=manifest.reading)
         return cls(
             manifest.task_spec, width, given, are_trees, manifest.has_own_binary_trees, manifest.classes

@@ -14,7 +14,7 @@ ColumnName = str | int  # a name, or a number from 1
 TEXT_FORMATS = ("plain", "brackets", "labelled-brackets")
 
 
-def unchanged(tree: Tree) -> Tree:
+def _unchanged(tree: Tree) -> Tree:
     return tree
 
 
@@ -32,7 +32,7 @@ class ReadOptions:
     score_range: tuple[float, float] | None = None
     nodes: NodeSpec | None = None  # if the texts are known to be programs or JSON trees
     like: HowRead | None = None  # how an earlier file was read, which settles what the options leave open
-    keep: Callable[[Tree], Tree] = unchanged  # what becomes of each tree, as `Spool.keep` puts it on disk
+    keep: Callable[[Tree], Tree] = _unchanged  # what becomes of each tree, as `Spool.keep` puts it on disk
 
     def __post_init__(self) -> None:
         if self.text_format not in (None, *TEXT_FORMATS):

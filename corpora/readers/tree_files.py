@@ -1,7 +1,7 @@
 """Files of trees, read as tables: CoNLL-U, whose comments are the columns, and brackets."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
@@ -11,7 +11,7 @@ from ...core.errors import UserError
 from ...core.trees import ROOT, Tree, depths
 from ..corpus import at
 from .files import numbered_lines
-from .options import ReadOptions, unchanged
+from .options import ReadOptions
 from .table import FileRow, FileTable
 from .text_format import text_format, tree_labels
 
@@ -21,9 +21,7 @@ STATED_COLUMNS = r"\s*#\s*global\.columns\s*=(.*)"  # as CoNLL-U Plus begins
 _CONLLU_COLUMNS = "ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC"
 
 
-def read_conllu(
-    name: str, text: str, texts_in_example: int = 1, keep: Callable[[Tree], Tree] = unchanged
-) -> FileTable:
+def read_conllu(name: str, text: str, texts_in_example: int, options: ReadOptions) -> FileTable:
     stated = re.match(STATED_COLUMNS, text)
     columns = (stated[1] if stated else _CONLLU_COLUMNS).upper().split()
     sentences = []
@@ -33,7 +31,7 @@ def read_conllu(
         if rows and not is_blank:
             comments = (line[1:].partition("=") for line in lines if line.startswith("#"))
             with at(f"{name}, line {numbers[0]}"):
-                tree = keep(_conllu_tree(rows, columns))
+                tree = options.keep(_conllu_tree(rows, columns))
             sentences.append((numbers[0], tree, {key.strip(): value.strip() for key, _, value in comments}))
     return _table(name, sentences, texts_in_example)
 

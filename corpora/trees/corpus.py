@@ -61,7 +61,7 @@ def with_trees(corpus: Corpus, spec: NodeSpec, skip_bad_rows: bool) -> Corpus:
         for example in examples:
             with _noting(faults, example.place):
                 for tree in example.texts:
-                    parser.check(tree)
+                    parser.checked(tree)
                 yield example
 
     with progress("Parsing", sum(map(len, corpus.splits.values()))) as advance:

@@ -49,12 +49,9 @@ class NodeParser:
             raise UserError(f"The tree cannot be read as JSON: {error}.") from None
         return Tree.from_nested(nested, *self.spec.keys), False
 
-    def check(self, text: Text) -> None:
-        self._checked(text)
-
     def tree(self, text: Text) -> Tree:
         """A tree with just what the dataset's have, so that any such trees make a batch."""
-        tree, wanted = self._checked(text), self.spec.features
+        tree, wanted = self.checked(text), self.spec.features
         roles, missing = tree.relations or ("",) * len(tree.words), ((None,) * wanted,) * len(tree.words)
         return Tree(
             tree.words,
@@ -64,7 +61,8 @@ class NodeParser:
             kinds=tree.kinds,
         )
 
-    def _checked(self, text: Text) -> Tree:
+    def checked(self, text: Text) -> Tree:
+        """The text's tree, unless it is of another kind or size than the dataset's may be."""
         tree, wanted = self.parse(text)[0] if isinstance(text, str) else text, self.spec.features
         if tree.is_sentence:
             raise UserError(f"This model reads a {self.spec.noun}, and not a sentence. See Tree.from_nested.")

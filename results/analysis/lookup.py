@@ -13,13 +13,13 @@ BEST = "best"
 ROW = "row:"
 
 
-def find_run(workspace: Workspace, name: str, dataset: str | None = None) -> Run:
+def find_run(workspace: Workspace, name: str) -> Run:
     """A finished run by its id or the start of it, or `best`: the best seed of the best row, both on dev.
 
-    `best` looks at `dataset`, by default the one prepared last; `best:NAME` names it too.
+    `best` looks at the dataset prepared last, and `best:NAME` at the one of that name.
     """
     if name.partition(":")[0] == BEST:
-        run = best_run(find_row(RowArchive(workspace), name, dataset))
+        run = best_run(find_row(RowArchive(workspace), name))
         log.info(f"The best run on {run.configuration.dataset} is {run.id}.")
         return run
     store = RunStore(workspace)
@@ -30,11 +30,11 @@ def find_run(workspace: Workspace, name: str, dataset: str | None = None) -> Run
     return store.read(store.folder(run_id))
 
 
-def find_row(archive: RowArchive, name: str, dataset: str | None = None) -> Row:
+def find_row(archive: RowArchive, name: str) -> Row:
     """A row with all its runs, by its id or the start of it, or `best` as in `find_run`."""
     word, _, named = name.partition(":")
     if word == BEST:
-        return _best_on(archive, named or dataset)
+        return _best_on(archive, named or None)
     rows = {row.configuration.identity: row for row in archive.all_rows()}
     return rows[completed("row", name, rows, "treelstm report --all")]
 

@@ -17,9 +17,7 @@ class Published:
     corpus: str
     method: str
     model: str  # empty for a system that treelstm does not have
-    vectors: (
-        str  # the setting, for a model that treelstm has; "transformer" for a system that is built on one
-    )
+    vectors: str  # the setting, for a model that treelstm has; "transformer" for a system built on one
     scores: dict[str, Summary]
 
 

@@ -195,7 +195,7 @@ conllu_line = st.one_of(
 @given(st.lists(conllu_line, max_size=4).map("\n".join))
 def test_any_conllu_gives_valid_trees_or_our_error(text):
     with suppress(UserError):
-        for row in read_conllu("f", text).rows:
+        for row in read_conllu("f", text, 1, ReadOptions()).rows:
             assert row.trees[0].heads is None or len(depths(row.trees[0].heads)) == len(row.trees[0].words)
 
 
@@ -203,5 +203,5 @@ def test_any_conllu_gives_valid_trees_or_our_error(text):
 def test_any_tree_written_as_conllu_is_read_back(draws):
     heads = [draw % place if place else ROOT for place, draw in enumerate(draws)]
     lines = [f"{n + 1}\tw{n}\t_\t_\t_\t_\t{head + 1}\tdep\t_\t_" for n, head in enumerate(heads)]
-    [row] = read_conllu("f", "\n".join(lines)).rows
+    [row] = read_conllu("f", "\n".join(lines), 1, ReadOptions()).rows
     assert row.trees[0] == Tree.from_heads([f"w{n}" for n in range(len(heads))], heads, ["dep"] * len(heads))

@@ -64,7 +64,6 @@ def test_best_keeps_to_one_dataset_as_it_is_now_prepared(lab):
     lab.row(lab.dataset("first", seed=2), [0.5])
     lab.row(lab.dataset("second", seed=3), [0.2])
     assert find_run(lab.workspace, "best").dev["pearson"] == 0.2
-    assert find_run(lab.workspace, "best", "first").dev["pearson"] == 0.5
     assert find_run(lab.workspace, "best:first").dev["pearson"] == 0.5
     lab.dataset("third", seed=4)
     with pytest.raises(UserError, match="treelstm sweep third"):

@@ -77,10 +77,8 @@ class InputOptions(FileOptions):
 
         options = self.arguments
         del options["file"], options["brackets"]
-        nodes, tables = (
-            model.manifest.nodes,
-            Inputs.for_dataset(model.manifest, width, self.brackets, **options),
-        )
+        nodes = model.manifest.nodes
+        tables = Inputs.for_dataset(model.manifest, width, self.brackets, **options)
         inputs = NodeInputs(tables, nodes) if nodes else tables
         if texts and self.file:
             raise UserError("Give texts or --file, not both.")
