@@ -46,7 +46,7 @@ def tanh(x: Tensor) -> Tensor:
 
 def affine(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`x @ weight + bias`, for x of shape (rows, inputs) and a weight of shape (inputs, outputs)."""
-    if numpy_can_take(x) and len(x) * weight.numel() > _SMALL_PRODUCT:
+    if numpy_can_take(x) and x.dtype == weight.dtype and len(x) * weight.numel() > _SMALL_PRODUCT:
         return cast(Tensor, _Affine.apply(x, weight, bias))
     return x @ weight if bias is None else torch.addmm(bias, x, weight)
 
@@ -60,10 +60,16 @@ class _FastProducts(TorchFunctionMode):
     def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if function in _PRODUCTS and not (types or kwargs):
             x, weight, bias = args[0], args[1], args[2] if len(args) > 2 else None
-            fits = x.ndim == weight.ndim == 2 and x.dtype == weight.dtype and numpy_can_take(x)
+            fits = x.ndim == weight.ndim == 2 and numpy_can_take(x) and not _is_transformed()
             if fits and x.layout == weight.layout == torch.strided and (bias is None or bias.ndim == 1):
                 return affine(x, weight.T if function is torch.nn.functional.linear else weight, bias)
         return function(*args, **kwargs or {})
+
+
+def _is_transformed() -> bool:
+    """`vmap` cannot see into our product, and `checkpoint` would make it again as torch's own."""
+    saves_otherwise = torch._C._autograd._top_saved_tensors_default_hooks(False) is not None
+    return saves_otherwise or torch._C._are_functorch_transforms_active()
 
 
 _PRODUCTS = {torch.nn.functional.linear, torch.matmul, torch.mm, Tensor.matmul, Tensor.mm, Tensor.__matmul__}

@@ -66,8 +66,9 @@ class Adagrad(Optimizer):
 
 class Adam(Optimizer):
     remembers = ("exp_avg", "exp_avg_sq")
+    epsilon = _ADAM_EPSILON
 
-    def update(self, rate: float, *lists: list[Tensor], epsilon: float = _ADAM_EPSILON) -> None:
+    def update(self, rate: float, *lists: list[Tensor]) -> None:
         weights, gradients, steps, means, squares = lists
         adam(
             *(weights, gradients, means, squares, [], steps),
@@ -77,7 +78,7 @@ class Adam(Optimizer):
             beta2=_BETA_2,
             lr=rate,
             weight_decay=self.l2,
-            eps=epsilon,
+            eps=self.epsilon,
             maximize=False,
         )
 
@@ -93,15 +94,13 @@ class RowSGD(Optimizer):
 class RowAdam(Adam):
     """Likewise. As in `torch.optim.SparseAdam`, only those rows' moments move."""
 
-    def update(self, rate: float, *lists: list[Tensor], epsilon: float = _ADAM_EPSILON) -> None:
+    def update(self, rate: float, *lists: list[Tensor]) -> None:
         [table], [gradient], steps, [means], [squares] = lists
         rows = gradient._indices()[0]
         parts = [whole.index_select(0, rows) for whole in (table, means, squares)]
         # SparseAdam adds its epsilon before it corrects the moments' bias, and Adam after.
-        epsilon /= (1 - _BETA_2 ** (float(steps[0]) + 1)) ** 0.5
-        super().update(
-            rate, parts[:1], [gradient._values().contiguous()], steps, parts[1:2], parts[2:], epsilon=epsilon
-        )
+        self.epsilon = _ADAM_EPSILON / (1 - _BETA_2 ** (float(steps[0]) + 1)) ** 0.5
+        super().update(rate, parts[:1], [gradient._values().contiguous()], steps, parts[1:2], parts[2:])
         for whole, part in zip((table, means, squares), parts, strict=True):
             whole.index_copy_(0, rows, part)
 

@@ -57,7 +57,8 @@ class GumbelEncoder(Encoder):
         def again(leaves: Tensor, query: Tensor, *weights: Tensor) -> Any:
             return _under_autograd(self.cell.with_step_weights(weights), query, leaves, rounds, noise)[:2]
 
-        trace, inputs = built_in_trace(self.cell, x), [leaves, self.query, *self.cell.step_weights()]
+        trace, weights = built_in_trace(self.cell, x)
+        inputs = [leaves, self.query, *weights]
         arrays = [*map(as_numpy, inputs)]
         walk = GumbelPass(trace, rounds, [*map(as_numpy, noise)], arrays, torch.is_grad_enabled())
         return _Built(*on_cpu(walk, again, *inputs), walk.choices, lambda: as_tensor(walk.forget_gates()))

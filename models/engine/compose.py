@@ -19,7 +19,8 @@ from .cpu.passes import TracedPass
 from .forest import NO_WORD, Forest
 from .replay import replay
 from .schedule import Schedule
-from .tracing import Traced, traced
+from .tracing import Traced, built_in_trace
+from .vetting import vetted_trace
 
 
 class Composed(NamedTuple):
@@ -31,27 +32,32 @@ class Composed(NamedTuple):
 
 def compose(cell: Cell, vectors: Tensor, words: Ints, forest: Forest) -> Composed:
     """`words` gives each node of the forest its row of `vectors`, or NO_WORD."""
-    with fast_products(not is_built_in(cell)):
+    if is_built_in(cell):
         x = cell.project(vectors)
-    if is_built_in(cell) and isinstance(cell, DTRNN):
-        return _by_kinds(cell, x, words, forest)
+        if isinstance(cell, DTRNN):
+            return _by_kinds(cell, x, words, forest)
+        return _composed(cell, x, words, forest, built_in_trace(cell, x))
 
-    def run(cell: Cell, trace: Traced | None) -> Composed:
-        if trace is not None:
-            schedule = Schedule.of(forest, words)
-            if not trace.trace.needs_pairs or (schedule.degrees[schedule.leaves :] == 2).all():
-                if numpy_can_take(x):
-                    return _by_trace(trace, x, words[schedule.nodes], schedule)
-                return _under_autograd(cell, x, words, schedule, forest)
-        with fast_products(numpy_can_take(x)):
-            return _under_autograd(cell, x, words, Schedule.of(forest, np.arange(len(words))), forest)
-
-    def states(cell: Cell, trace: Traced | None) -> Tensor:
-        composed = run(cell, trace)
+    def states(copy: Cell, x: Tensor, traced: Traced | None) -> Tensor:
+        composed = _composed(copy, x, words, forest, traced)
         return take(composed.h, composed.schedule.rows)
 
-    # The machine checks no bounds, and a user's `project` may have given any shape.
-    return run(cell, traced(cell, x, states) if x.shape[:-1] == vectors.shape[:1] else None)
+    with fast_products(cell.traceable):
+        x = cell.project(vectors)
+    # The machine checks no bounds, and `project` may have given any shape. Lone words cannot try `step` out.
+    fits = x.shape[:-1] == vectors.shape[:1] and len(words) > len(forest.roots)
+    return _composed(cell, x, words, forest, vetted_trace(cell, x, states) if fits else None)
+
+
+def _composed(cell: Cell, x: Tensor, words: Ints, forest: Forest, traced: Traced | None) -> Composed:
+    if traced is not None:
+        schedule = Schedule.of(forest, words)
+        if not traced.trace.needs_pairs or (schedule.degrees[schedule.leaves :] == 2).all():
+            if numpy_can_take(x):
+                return _by_trace(traced, x, words[schedule.nodes], schedule)
+            return _under_autograd(cell, x, words, schedule, forest)
+    with fast_products(cell.traceable and numpy_can_take(x)):
+        return _under_autograd(cell, x, words, Schedule.of(forest, np.arange(len(words))), forest)
 
 
 def _with_zeros(x: Tensor, words: Ints) -> tuple[Tensor, Ints]:

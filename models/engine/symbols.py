@@ -11,8 +11,11 @@ from torch import Tensor
 from .trace import NOWHERE, Op, Per, Row, Step, Table, View
 
 
-class Untraceable(Exception):
-    """The cell does something that a trace cannot hold. The message completes "it ..."."""
+class Untraceable(BaseException):
+    """The cell does something that a trace cannot hold. The message completes "it ...".
+
+    It is no `Exception`, so that a cell that catches those does not go on as if nothing had happened.
+    """
 
 
 class Unknown:
@@ -33,7 +36,7 @@ ROWS = {per: Unknown("the number of rows") for per in (Per.LEAF, Per.NODE, Per.E
 
 @dataclass
 class Recorder:
-    like: Tensor
+    x: Tensor  # the projected words
     tables: list[Table]
     steps: list[Step] = field(default_factory=list)
     for_parents: list[Step] = field(default_factory=list)  # steps on each finished state, leaf or not
@@ -54,8 +57,10 @@ class Recorder:
         return Symbol(self, per, self.table(Table(Per.NOTHING, width, constant=float(value))))
 
     def weight(self, tensor: Tensor) -> View:
-        if tensor.dtype != self.like.dtype or tensor.device != self.like.device:
+        if tensor.dtype != self.x.dtype or tensor.device != self.x.device:
             raise Untraceable("mixes types of numbers")
+        if not tensor.numel():
+            raise Untraceable("has an empty tensor")
         number = next((k for k, known in enumerate(self.weights) if known is tensor), len(self.weights))
         self.weights[number : number + 1] = [tensor]
         return self.table(Table(Per.NOTHING, tensor.shape[-1] if tensor.ndim else 1, number))
@@ -97,7 +102,7 @@ class Symbol:
 
     def __getattr__(self, name: str) -> Any:
         if name in ("dtype", "device"):
-            return getattr(self.recorder.like, name)
+            return getattr(self.recorder.x, name)
         raise Untraceable(f"calls {name}")
 
     def _refuse(self, *_: Any) -> NoReturn:
@@ -108,7 +113,7 @@ class Symbol:
 
     # Arithmetic
 
-    def like(self, other: Any) -> "Symbol":
+    def operand(self, other: Any) -> "Symbol":
         """A number, a weight vector or another symbol, with these rows."""
         if isinstance(other, Symbol):
             if other.per != self.per:
@@ -135,7 +140,7 @@ class Symbol:
         return self._then(Op.WIDEN, other.width)
 
     def _with(self, op: Op, other: Any) -> "Symbol":
-        other = self.like(other)
+        other = self.operand(other)
         a, b = self._as_wide_as(other), other._as_wide_as(self)
         if op == Op.ADD and (a.is_zero or b.is_zero):  # At the leaves, every sum over children is zero.
             return Symbol(self.recorder, self.per, b.at if a.is_zero else a.at)
@@ -261,10 +266,10 @@ class Symbol:
         return self.shape if dim is None else self.shape[dim]
 
     def zeros_like(self) -> "Symbol":
-        return self.like(0)
+        return self.operand(0)
 
     def ones_like(self) -> "Symbol":
-        return self.like(1)
+        return self.operand(1)
 
     def contiguous(self) -> Self:
         return self
@@ -272,7 +277,7 @@ class Symbol:
     def columns(self, start: int, end: int) -> "Symbol":
         if not 0 <= start < end <= self.width:
             raise Untraceable("takes columns that are not there")
-        view = View(self.at.table, self.at.start + start, end - start, *self.at[3:])
+        view = self.at._replace(start=self.at.start + start, width=end - start)
         return self._alias(self.per, view)
 
     def tensor_split(self, cuts: Sequence[int], dim: int = 0) -> tuple["Symbol", ...]:
@@ -344,7 +349,7 @@ def _cat(parts: Sequence[Symbol], dim: int = 0) -> Symbol:
     _only_columns(dim)
     first, start = parts[0], 0
     whole = first.recorder.table(Table(first.per, sum(part.width for part in parts)))
-    for part in map(first.like, parts):
+    for part in map(first.operand, parts):
         first.recorder.steps.append(Step(Op.COPY, first.per, View(whole.table, start, part.width), part.at))
         start += part.width
     return Symbol(first.recorder, first.per, whole)

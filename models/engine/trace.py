@@ -23,6 +23,11 @@ class Op(IntEnum):
     EXP = auto()
     SQRT = auto()
     RECIPROCAL = auto()
+    EXACT_SIGMOID = auto()  # The quick one is right to 1e-7, which is too little to divide by.
+
+    @property
+    def is_function(self) -> bool:
+        return self >= Op.SIGMOID
 
 
 class Per(IntEnum):
@@ -34,6 +39,11 @@ class Per(IntEnum):
     STATE = 3  # a leaf or a node
     WORD = 4
     NOTHING = 5  # A weight or a constant is the same for all.
+
+    @property
+    def is_of_a_level(self) -> bool:
+        """Whether a level reads only its own rows of such a table."""
+        return self <= Per.EDGE
 
 
 class Row(IntEnum):

@@ -1,18 +1,13 @@
 """Traces a cell: runs its `leaf` and `step` once on symbols, in place of tensors."""
 
-import pickle
-import random
 import weakref
-from collections.abc import Callable, Sequence
-from copy import deepcopy
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-import torch
 from torch import Tensor
 
-from ...core.progress import log
-from ..cell import BuiltinCell, Cell, CellConfig, Children, State, is_built_in
+from ...core.errors import UserError
+from ..cell import BuiltinCell, Cell, Children, State
 from .symbols import ROWS, Recorder, Symbol, Unknown, Untraceable
 from .trace import C, H, Op, Per, Row, Step, Table, Trace, View, X
 
@@ -22,67 +17,23 @@ class Traced(NamedTuple):
     weights: list[Tensor]
 
 
-_built_in: dict[tuple[type[BuiltinCell], CellConfig], Trace] = {}
-# For each of the users' cells, in training and outside it, whether it can be traced.
-_verdicts: weakref.WeakKeyDictionary[Cell, dict[bool, bool]] = weakref.WeakKeyDictionary()
+_built_in: dict[Hashable, Trace] = {}
 
 
-def traced(cell: Cell, x: Tensor, states: Callable[[Cell, Traced | None], Tensor]) -> Traced | None:
-    """The cell's trace, if it has one. `states` runs the batch by a trace, or without one."""
-    if is_built_in(cell):
-        return Traced(built_in_trace(cell, x), cell.step_weights())
-    verdicts = _verdicts.setdefault(cell, {})
-    if not (cell.traceable and verdicts.get(cell.training, True)) or _has_hooks(cell):
-        return None
-    # A user's cell may read anything, and that may have changed. So it is traced anew for every batch.
-    generator = torch.get_rng_state()
-    try:
-        if cell.training not in verdicts:
-            _try_out(deepcopy(cell), x, states)
-        result = _trace(cell, x)
-        if not torch.equal(generator, torch.get_rng_state()):
-            raise Untraceable("draws random numbers")
-    except Exception as error:  # If the cell is at fault, it will raise that again on real tensors.
-        torch.set_rng_state(generator)
-        verdicts[cell.training] = False
-        reason = error if isinstance(error, Untraceable) else "calls something that cannot be traced"
-        log.info(f"{type(cell).__name__} runs under autograd, which is slower, as it {reason}.")
-        return None
-    verdicts[cell.training] = True
-    return result
-
-
-def built_in_trace(cell: BuiltinCell, x: Tensor) -> Trace:
-    key = type(cell), cell.config
+def built_in_trace(cell: BuiltinCell, x: Tensor) -> Traced:
+    """It is made once. Tracing also checks the shapes and types on which the machine relies."""
+    weights = cell.step_weights()
+    key = type(cell), cell.config, x.shape[1], x.dtype, *((each.shape, each.dtype) for each in weights)
     if key not in _built_in:
-        weights = cell.step_weights()
-        _built_in[key] = _trace(cell.with_step_weights(weights), x, weights).trace
-    return _built_in[key]
+        try:
+            _built_in[key] = trace_of(cell.with_step_weights(weights), x, weights).trace
+        except Untraceable as error:
+            raise UserError(f"The encoder's weights do not fit these features: it {error}.") from None
+    return Traced(_built_in[key], weights)
 
 
-def _has_hooks(cell: Cell) -> bool:
-    return any(
-        part._forward_hooks or part._forward_pre_hooks or part._backward_hooks for part in cell.modules()
-    )
-
-
-def _try_out(copy: Cell, x: Tensor, states: Callable[[Cell, Traced | None], Tensor]) -> None:
-    """A trace stands for one call at each level. That holds only if a call leaves everything as it was."""
-
-    def everything() -> bytes:
-        parts = [{**vars(part), "_modules": None} for part in copy.modules()]
-        return pickle.dumps([parts, random.getstate(), np.random.get_state()])
-
-    before, first, second = everything(), _trace(copy, x), _trace(copy, x)
-    same = first.trace == second.trace and all(map(torch.equal, first.weights, second.weights))
-    if not same or everything() != before:
-        raise Untraceable("draws random numbers, or changes as it runs")
-    with torch.no_grad():  # A cell can tell symbols from tensors, if it asks for their type.
-        if not torch.allclose(states(copy, first), states(copy, None), 1e-3, 1e-4):
-            raise Untraceable("gives other states than its trace does")
-
-
-def _trace(cell: Cell, x: Tensor, known: Sequence[Tensor] = ()) -> Traced:
+def trace_of(cell: Cell, x: Tensor, known: Sequence[Tensor] = ()) -> Traced:
+    """`x` holds the projected words. The `known` weights come first among the trace's."""
     states = Table(Per.STATE, cell.hidden)
     recorder = Recorder(x, [Table(Per.WORD, x.shape[1]), states, states], weights=list(known))
     forget = _record(cell, recorder, Per.NODE)
@@ -103,6 +54,7 @@ def _record(cell: Cell, recorder: Recorder, per: Per) -> View | None:
     """Record the steps of the leaves or of the other nodes. Returns where the forget gates are."""
     n = cell.hidden
     x: Any = Symbol(recorder, per, View(X, 0, recorder.tables[X].width, Row.WORD))
+    x.has_alias = True  # The real one is a part of all the levels' words.
     below: list[Any] = [Symbol(recorder, Per.EDGE, View(table, 0, n, Row.CHILD)) for table in (H, C)]
     if per == Per.LEAF:  # They have no edges, so whatever is multiplied there can be left out.
         below = [recorder.constant(Per.EDGE, n, 0)] * 2

@@ -12,8 +12,10 @@ from hypothesis import strategies as st
 from torch import nn
 from torch.nn import functional
 from torch.testing import assert_close
+from torch.utils.checkpoint import checkpoint
 
 from treelstm import Cell, State, Tree, make_encoder
+from treelstm.core.errors import UserError
 from treelstm.models import ops
 
 from test_encoders import RELATIONS, chain_of, flat, trees
@@ -39,6 +41,7 @@ def cell_of(equation, along="dependency", **methods):
             self.calls, self.seen, self.random = 0, [], np.random.default_rng(0)
 
         def project(self, vectors):
+            self.function, self.derived = lambda x: x.tanh(), 2 * self.U
             return self.W(vectors)
 
         def step(self, x, children):
@@ -91,6 +94,8 @@ TRACED = {
     "used twice": used_twice,
     "overlapping": overlapping,
     "added to": added_to,
+    "a root of zero": lambda cell, x, s, children: (x + s @ cell.U).relu().sqrt(),
+    "a kept function": lambda cell, x, s, children: cell.function(x + s @ cell.derived),
 }
 
 
@@ -108,7 +113,25 @@ def relations(cell, x, s, children):
     return x + children.sum(children.h * torch.from_numpy(children.relations == 1)[:, None])
 
 
+class Clipped(torch.autograd.Function):
+    forward = staticmethod(lambda ctx, x: x)
+    backward = staticmethod(lambda ctx, gradient: gradient.clamp(-20, 20))
+
+
+def catching(cell, x, s, children):
+    try:
+        return x + functional.normalize(s, dim=1)
+    except Exception:
+        return x + s
+
+
 UNTRACED = {
+    "its own backward": lambda cell, x, s, children: x + Clipped.apply(s) @ cell.U,
+    "catching": catching,
+    "an empty weight": lambda cell, x, s, children: x + (s @ cell.U[:, :0]).sum(1, keepdim=True),
+    "python's random numbers": lambda cell, x, s, children: x + s * random.random(),
+    "checkpoint": lambda cell, x, s, children: x + checkpoint(cell.linear, s.sin(), use_reentrant=False),
+    "vmap": lambda cell, x, s, children: x + torch.vmap(lambda U: s @ U)(cell.wide.view(2, N, N)).sum(0),
     "dropout": lambda cell, x, s, children: cell.drop(x + s),
     "dropped weights": lambda cell, x, s, children: x + s @ cell.drop(cell.U),
     "one mask a level": lambda cell, x, s, children: x + s * torch.rand(N).double(),
@@ -158,7 +181,8 @@ def test_a_traced_cell_shares_subtrees_and_gives_the_same(name, batch, along):
 
 
 @pytest.mark.parametrize("name", UNTRACED)
-def test_a_cell_that_sharing_could_change_runs_as_it_is_written(name):
+def test_a_cell_that_sharing_could_change_runs_as_it_is_written(name, monkeypatch):
+    monkeypatch.setattr(ops, "_SMALL_PRODUCT", 0)
     (rows, fast), (nodes, slow) = outcomes(cell_of(UNTRACED[name]), TWICE * 3)
     assert_close(fast, slow, equal_nan=True)
     assert rows == nodes
@@ -181,6 +205,55 @@ def test_a_binary_cell_may_pair_its_children(pairs):
     assert rows < nodes
     with pytest.raises(RuntimeError):
         list(outcomes(cell_of(equation, leaf=leaf), TWICE))
+
+
+@pytest.mark.parametrize(("weigh", "shift"), [(torch.exp, 55), (torch.exp, -46), (torch.sigmoid, -18)])
+def test_shares_of_very_large_or_small_numbers_are_right_in_float32(weigh, shift):
+    def equation(cell, x, s, children):
+        scores = weigh(children.h @ cell.U + shift)
+        return x + children.sum(scores / children.spread(children.sum(scores)) * children.h)
+
+    torch.manual_seed(0)
+    encoder, vectors = make_encoder(cell_of(equation), 4, N), torch.randn(3, 4)
+
+    def outcome():
+        encoding = encoder(vectors, flat(TWICE))
+        return len(encoding.parts[0][0]), torch.autograd.grad(encoding.states().sum(), encoder.cell.U)
+
+    rows, fast = outcome()
+    encoder.cell.traceable = False
+    assert_close(fast, outcome()[1], rtol=1e-3, atol=1e-5)
+    assert rows == 6
+
+
+def test_no_gradient_passes_through_the_forget_gates_alone():
+    def step(self, x, children):
+        h = x + children.sum(children.h)
+        return State(h, h, (0 * children.h @ self.U).sqrt())
+
+    encoder = make_encoder(cell_of(None, step=step), 4, N)
+    encoding = encoder(torch.ones(3, 4), flat(TWICE))
+    encoding.sentences.sum().backward()
+    assert len(encoding.parts[0][0]) == 6
+    assert encoder.cell.U.grad is None and encoder.cell.W.weight.grad.isfinite().all()
+
+
+def test_a_first_batch_of_lone_words_lets_no_cell_through():
+    encoder = make_encoder(cell_of(UNTRACED["the kind of its input"]), 4, N)
+    for _ in range(2):
+        encoder(torch.ones(3, 4), flat([chain_of(1)]))
+    assert rows_of(encoder) == 16
+
+
+@pytest.mark.parametrize("model", ["dependency", "gumbel"])
+def test_weights_of_another_type_or_shape_never_reach_the_machine(model):
+    encoder, features = make_encoder(model, 300, 150), torch.ones(20, 300)
+    encoder(features, [chain_of(20)])
+    with pytest.raises(RuntimeError, match="dtype"):
+        encoder(features.double(), [chain_of(20)])
+    for other in (encoder.cell.U.double(), encoder.cell.U[1:]):
+        with pytest.raises(UserError, match="do not fit"):
+            torch.func.functional_call(encoder, {"cell.U": other}, (features, [chain_of(20)]))
 
 
 def rows_of(encoder):

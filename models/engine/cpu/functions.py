@@ -46,18 +46,20 @@ def applied(function: int, x: Any) -> Any:
         return ZERO if x < ZERO else x
     if function == Op.EXP:
         return np.exp(x)
+    if function == Op.EXACT_SIGMOID:
+        return ONE / (ONE + np.exp(-x))
     return np.sqrt(x) if function == Op.SQRT else ONE / x
 
 
 @inlined
-def slope(function: int, y: Any) -> Any:
-    """At the point where the function gives y."""
-    if function == Op.SIGMOID:
-        return y * (ONE - y)
+def times_slope(gradient: Any, function: int, y: Any) -> Any:
+    """The slope is that at the point where the function gives y."""
+    if function == Op.SIGMOID or function == Op.EXACT_SIGMOID:
+        return gradient * (y * (ONE - y))
     if function == Op.TANH:
-        return ONE - y * y
+        return gradient * (ONE - y * y)
     if function == Op.RELU:
-        return ONE if y > ZERO else ZERO
+        return ZERO if y <= ZERO else gradient  # even an infinite one
     if function == Op.EXP:
-        return y
-    return HALF / y if function == Op.SQRT else -y * y
+        return gradient * y
+    return gradient * HALF / y if function == Op.SQRT else -(gradient * y) * y  # y * y alone could overflow

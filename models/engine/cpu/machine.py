@@ -8,7 +8,7 @@ from ....core.sentences import Ints
 from ...compiling import compiled, inlined, numbers_at
 from ...kernels import Floats
 from ..trace import Op, Per, Row
-from .functions import applied, sigmoid, slope, tanh
+from .functions import applied, sigmoid, tanh, times_slope
 from .products import multiply
 from .program import Do
 
@@ -153,7 +153,7 @@ def _do(do: int, function: int, width: int, t: Any, a: Any, b: Any) -> None:
             t[j] += a[0]
     elif do == Do.TIMES_SLOPE:
         for j in range(width):
-            t[j] *= slope(function, a[j])
+            t[j] = times_slope(t[j], function, a[j])
     elif function == Op.SIGMOID:
         for j in range(width):
             t[j] = sigmoid(t[j])

@@ -5,7 +5,7 @@ import numpy as np
 from ....core.sentences import Ints
 from ...kernels import Floats
 from ..schedule import Schedule
-from ..trace import C, H, Per, Trace, X
+from ..trace import C, H, Per, Table, Trace, X
 from . import products
 from .machine import RANK, address_of, index_of, largest_portion, portions_of, run
 from .program import program_of
@@ -31,10 +31,8 @@ class TracedPass:
         self.index = index_of(schedule.edge_starts, schedule.children, words)
         most_rows, most_edges = largest_portion(schedule.level_starts, schedule.edge_starts, self.portion)
         # By `Per`, the rows of a table that is written over, and of one that is kept.
-        self.sizes = [most_rows, most_rows, most_edges], [*self.counts(rows), len(x), 1]
+        self.level_rows, self.kept_rows = [most_rows, most_rows, most_edges], [*self.counts(rows), len(x), 1]
         self.layout, self.addresses = self.program.layout.copy(), np.zeros(len(self.program.layout), np.int64)
-        self.shapes = self.layout.tolist()
-        self.matrices = {one.b.table for one in self.program.products}
         self.tables: dict[int, Floats] = {}
 
     def forward(self) -> tuple[Floats, Floats]:
@@ -52,7 +50,7 @@ class TracedPass:
         self._place(X, self.x)
         for number in (H, C, *self.program.used):
             table = self.program.tables[number]
-            if number in self.matrices:
+            if number in self.program.matrices:
                 self._place_matrix(number, self._weight(number))
             elif table.weight is not None:
                 self._place(number, np.ascontiguousarray(self._weight(number)).reshape(1, -1))
@@ -69,9 +67,9 @@ class TracedPass:
         self._place(count + H, dh)
         self._place(count + C, dc)
         for number in self.program.gradients:  # The program zeroes those that belong to one level.
-            self._new(number, 0 if self.shapes[number][0] > Per.EDGE else None)
-        for number in self.matrices:
-            self._place_matrix(number, self._weight(number).T)
+            self._new(number, None if self._table(number).per.is_of_a_level else 0)
+        for product in self.program.products:
+            self._place_matrix(product.b.table, self._weight(product.b.table).T)
 
     def back_over(self, first: int, end: int) -> None:
         self._run(self.program.backward, first, end, True)
@@ -80,7 +78,7 @@ class TracedPass:
         """Those of x and of the weights, once the way back has been over all rows before `end`."""
         tables, count, counts = self.tables, len(self.program.tables), self.counts(end)
         for _, _, target, source, weight, _ in self.program.products:
-            rows = counts[self.shapes[target.table][0]]
+            rows = counts[self._table(target.table).per]
             inputs = tables[source.table][:rows, source.start : source.start + source.width]
             tables[count + weight.table] = inputs.T @ tables[count + target.table][:rows]
         gradients: list[Floats | None] = [None] * len(self.weights)
@@ -97,7 +95,7 @@ class TracedPass:
         if (gates := self.program.forget) is None:
             return None
         index = self.index[:, : len(self.schedule.children)]
-        rows = index[gates.row] - (self.leaves if self.shapes[gates.table][0] == Per.NODE else 0)
+        rows = index[gates.row] - (self.leaves if self._table(gates.table).per == Per.NODE else 0)
         starts = gates.start + index[RANK].clip(max=gates.places - 1) * gates.place_width
         return np.asarray(self.tables[gates.table][rows[:, None], starts[:, None] + np.arange(gates.width)])
 
@@ -111,12 +109,16 @@ class TracedPass:
         """How many leaves, other nodes, edges and states the rows before `end` have."""
         return self.leaves, end - self.leaves, int(self.schedule.edge_starts[end]), end
 
+    def _table(self, number: int) -> Table:
+        """A gradient has the form of its table."""
+        return self.program.tables[number % len(self.program.tables)]
+
     def _weight(self, number: int) -> Floats:
-        return self.weights[self.program.tables[number].weight or 0]
+        return self.weights[self._table(number).weight or 0]
 
     def _new(self, number: int, value: float | None) -> None:
-        per, width, is_kept = self.shapes[number]
-        values = np.empty((self.sizes[is_kept][per], width), self.x.dtype)
+        (per, width, *_), is_kept = self._table(number), self.layout[number, 2]
+        values = np.empty(((self.kept_rows if is_kept else self.level_rows)[per], width), self.x.dtype)
         if value is not None:
             values.fill(value)
         self._place(number, values, self.leaves if is_kept and per == Per.NODE else 0)

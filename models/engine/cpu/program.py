@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....core.sentences import Ints
-from ..trace import NOWHERE, C, Op, Per, Row, Step, Table, Trace, View
+from ..trace import NOWHERE, C, H, Op, Per, Row, Step, Table, Trace, View
 
 
 class Do(IntEnum):
@@ -35,6 +35,10 @@ class Instruction(NamedTuple):
     b: View = NOWHERE
     function: int = 0  # the Op that f is
 
+    @property
+    def views(self) -> tuple[View, View, View]:
+        return self.target, self.a, self.b
+
 
 class Program(NamedTuple):
     """The gradient of table k is table `len(trace.tables) + k`. Each list of instructions is one array."""
@@ -42,6 +46,7 @@ class Program(NamedTuple):
     tables: tuple[Table, ...]
     forward: tuple[Ints, Ints]  # at the leaves, and at the other nodes
     backward: tuple[Ints, Ints]
+    matrices: set[int]  # the tables that are weight matrices
     products: list[Instruction]  # with weights, whose gradients are worked out after all the levels
     forget: View | None
     used: list[int]  # the tables that the forward pass needs, besides X, H and C
@@ -53,20 +58,29 @@ class Program(NamedTuple):
 
 @lru_cache(maxsize=64)
 def program_of(trace: Trace, for_gradients: bool) -> Program:
-    homes = _homes(trace)
-    forward = [list(_forward(steps, trace.tables, homes)) for steps in (trace.at_leaves, trace.at_nodes)]
-    backward = [list(_backward(own, trace.tables)) if for_gradients else [] for own in forward]
-    products = list({one.b: one for own in forward for one in own if one.do == Do.MATMUL}.values())
+    homes, phases = (
+        _homes(trace),
+        [_exact_enough(steps, trace) for steps in (trace.at_leaves, trace.at_nodes)],
+    )
+    forward = [list(_forward(steps, trace.tables, homes)) for steps in phases]
+    needed = _behind_the_states(trace) if for_gradients else set()
+    retraced = [
+        list(_forward([s for s in steps if s.target.table in needed], trace.tables, homes))
+        for steps in phases
+    ]
+    backward = [list(_backward(own, trace.tables)) for own in retraced]
+    products = list({one.b: one for own in retraced for one in own if one.do == Do.MATMUL}.values())
+    matrices = {one.b.table for own in forward for one in own if one.do == Do.MATMUL}
     forget, count = trace.forget and _at_home(trace.forget, homes), len(trace.tables)
     used, gradients = _tables_of(forward) | {forget.table if forget else C}, _tables_of(backward)
     kept = {table for table in gradients if table < count} | {forget.table if forget else C}
-    if for_gradients:
-        kept |= {table for one in products for table in (one.a.table, count + one.target.table)}
-    layout = [(t.per, t.width, t.per > Per.EDGE or k in kept) for k, t in enumerate(trace.tables * 2)]
+    kept |= {table for one in products for table in (one.a.table, count + one.target.table)}
+    layout = [(t.per, t.width, k in kept or not t.per.is_of_a_level) for k, t in enumerate(trace.tables * 2)]
     return Program(
         trace.tables,
         (_array(forward[0], trace.tables), _array(forward[1], trace.tables)),
         (_array(backward[0], trace.tables), _array(backward[1], trace.tables)),
+        matrices,
         products,
         forget,
         sorted(table for table in used if table > C),
@@ -75,11 +89,25 @@ def program_of(trace: Trace, for_gradients: bool) -> Program:
     )
 
 
+def _exact_enough(steps: Sequence[Step], trace: Trace) -> Sequence[Step]:
+    if not any(step.op in (Op.SQRT, Op.RECIPROCAL) for step in (*trace.at_leaves, *trace.at_nodes)):
+        return steps
+    return [step._replace(op=Op.EXACT_SIGMOID) if step.op == Op.SIGMOID else step for step in steps]
+
+
+def _behind_the_states(trace: Trace) -> set[int]:
+    """The tables that h and c depend on. No gradient passes through the others."""
+    steps, tables = [*trace.at_leaves, *trace.at_nodes], {H, C}
+    while more := {v.table for s in steps if s.target.table in tables for v in (s.a, s.b)} - tables:
+        tables |= more
+    return tables
+
+
 def _homes(trace: Trace) -> dict[int, View]:
     """A sum or a function can be worked out in place of an operand that nothing else needs."""
     steps = [*trace.at_leaves, *trace.at_nodes]
     reads = [view for step in steps for view in (step.a, step.b)] + [trace.forget or NOWHERE]
-    results = {step.target.table for step in steps if step.op >= Op.SIGMOID}  # their slopes need them
+    results = {step.target.table for step in steps if step.op.is_function}  # their slopes need them
 
     def is_spare(view: View) -> bool:
         readers = sum(other.table == view.table and _overlap(view, other) for other in reads)
@@ -88,7 +116,7 @@ def _homes(trace: Trace) -> dict[int, View]:
     homes: dict[int, View] = {}
     for step in steps:
         spare = next(filter(is_spare, (step.a, step.b)), None)
-        if spare and (step.op == Op.ADD or step.op >= Op.SIGMOID):
+        if spare and (step.op == Op.ADD or step.op.is_function):
             homes[step.target.table] = _at_home(spare, homes)
     return homes
 
@@ -129,7 +157,7 @@ def _backward(forward: Sequence[Instruction], tables: Sequence[Table]) -> Iterat
     def d(view: View) -> View:
         return view._replace(table=len(tables) + view.table)
 
-    for table in sorted({one.target.table for one in forward if tables[one.target.table].per <= Per.EDGE}):
+    for table in sorted({one.target.table for one in forward if tables[one.target.table].per.is_of_a_level}):
         yield _zero(len(tables) + table, tables[table])
     for do, per, target, a, b, function in reversed(forward):
         if do == Do.APPLY:
@@ -149,7 +177,7 @@ def _zero(number: int, table: Table) -> Instruction:
 
 
 def _tables_of(lists: Sequence[Sequence[Instruction]]) -> set[int]:
-    return {view.table for own in lists for one in own for view in (one.target, one.a, one.b)}
+    return {view.table for own in lists for one in own for view in one.views}
 
 
 def _array(instructions: Sequence[Instruction], tables: Sequence[Table]) -> Ints:
@@ -157,9 +185,9 @@ def _array(instructions: Sequence[Instruction], tables: Sequence[Table]) -> Ints
 
     def is_flat(one: Instruction) -> bool:
         """Whether all its rows can be taken as one long row."""
-        whole = (View(view.table, 0, tables[view.table % len(tables)].width) for view in one[2:5])
-        is_whole = all(view in (own, NOWHERE) for view, own in zip(one[2:5], whole, strict=True))
+        whole = (View(view.table, 0, tables[view.table % len(tables)].width) for view in one.views)
+        is_whole = all(view in (own, NOWHERE) for view, own in zip(one.views, whole, strict=True))
         return is_whole and one.do not in (Do.ADD_TOTAL, Do.ADD_WIDENED)
 
-    rows = [[(one.do, one.per, one.function, is_flat(one), 0, 0), *one[2:5]] for one in instructions]
+    rows = [[(one.do, one.per, one.function, is_flat(one), 0, 0), *one.views] for one in instructions]
     return np.array(rows, np.int64).reshape(-1, 4, 6)
