@@ -43,9 +43,8 @@ class GumbelPass:
     ) -> None:
         (self.leaves, self.query, *weights), self.rounds, self.noise = arrays, rounds, noise
         self.merges = self.pairs = sum(len(one.counts) for one in rounds)
-        self.room = room = (
-            4 * self.merges
-        )  # Each merge brings a candidate at the start, and at most two later.
+        # For each merge there is a candidate at the start, and it makes at most two more.
+        self.room = room = 4 * self.merges
         x, words = np.zeros((1, trace.tables[0].width), self.leaves.dtype), np.zeros(3 * room, np.int64)
         self.cell = TracedPass(trace, Schedule.of_pairs(room), x, words, weights, for_gradients)
         self.halves = np.empty((room, 2), np.int64)  # the phrases of each pair
@@ -58,32 +57,48 @@ class GumbelPass:
         self.made[:, :tokens] = self.leaves.reshape(tokens, 2, n).transpose(1, 0, 2)
         self.states = self.cell.start()
         self.h, self.c = (states[2 * self.room :] for states in self.states)  # of each pair
-        scores = np.empty(self.room, self.leaves.dtype)
-        phrases, to_right, done = np.arange(tokens), np.full(tokens, -1), 0
-        for number, (counts, starts, lefts, places, shape) in enumerate(self.rounds):
-            new = lefts[to_right[lefts] < 0]
-            fresh = slice(self.pairs, self.pairs + len(new))
-            to_right[new], self.pairs = np.arange(fresh.start, fresh.stop), fresh.stop
-            self.halves[fresh, 0], self.halves[fresh, 1] = phrases[new], phrases[new + 1]
-            self._compose(fresh)
-            scores[fresh] = self.h[fresh] @ self.query
-
-            candidates, table = to_right[lefts], np.full(shape, -np.inf, scores.dtype)
-            table.flat[places] = scores[candidates]
-            table += self.noise[number] if self.noise else 0
-            choice, shares = table.argmax(1), np.exp(table - table.max(1, keepdims=True))
-            at, merges = starts[:-1] + choice, slice(done, done + len(counts))
-            merged, chosen, done = tokens + np.arange(merges.start, merges.stop), candidates[at], merges.stop
-            self.halves[merges], self.made[:, merged] = self.halves[chosen], (self.h[chosen], self.c[chosen])
-
-            phrases[lefts[at]], to_right[lefts[at]], to_right[lefts[at[choice > 0] - 1]] = merged, -1, -1
-            staying = lefts + (np.arange(len(lefts)) > at.repeat(counts))
-            phrases, to_right = phrases[staying], to_right[staying]
-            shares = (shares / shares.sum(1, keepdims=True)).flat[places]
-            self.played.append(_Played(starts, candidates, phrases.copy(), shares, merges))
-            self.choices += choice.tolist()
+        self.scores = np.empty(self.room, self.leaves.dtype)
+        phrases, to_right = (
+            np.arange(tokens),
+            np.full(tokens, -1),
+        )  # and each one's pair with the next, if known
+        for number, current in enumerate(self.rounds):
+            new = current.lefts[to_right[current.lefts] < 0]
+            to_right[new] = self._new_candidates(phrases[new], phrases[new + 1])
+            phrases, to_right = self._play(
+                current, self.noise[number] if self.noise else 0, phrases, to_right
+            )
         self._compose(slice(0, self.merges))
         return self.made[0], self.made[1]
+
+    def _new_candidates(self, lefts: Ints, rights: Ints) -> Ints:
+        new = slice(self.pairs, self.pairs + len(lefts))
+        self.pairs = new.stop
+        self.halves[new, 0], self.halves[new, 1] = lefts, rights
+        self._compose(new)
+        self.scores[new] = self.h[new] @ self.query
+        return np.arange(new.start, new.stop)
+
+    def _play(self, current: Round, noise: Floats | int, phrases: Ints, to_right: Ints) -> tuple[Ints, Ints]:
+        """Merge the best candidate of each sentence. Returns both arrays for the next round."""
+        counts, starts, lefts, places, shape = current
+        candidates, table = to_right[lefts], np.full(shape, -np.inf, self.scores.dtype)
+        table.flat[places] = self.scores[candidates]
+        table += noise
+        choice, shares = table.argmax(1), np.exp(table - table.max(1, keepdims=True))
+        shares = (shares / shares.sum(1, keepdims=True)).flat[places]
+
+        best, merges = starts[:-1] + choice, slice(len(self.choices), len(self.choices) + len(counts))
+        merged, chosen = len(self.leaves) + np.arange(merges.start, merges.stop), candidates[best]
+        self.halves[merges] = self.halves[chosen]
+        self.made[:, merged] = self.h[chosen], self.c[chosen]
+        self.choices += choice.tolist()
+
+        phrases[lefts[best]] = merged
+        to_right[lefts[best]] = to_right[lefts[best[choice > 0] - 1]] = -1  # the two candidates beside it
+        staying = lefts + (np.arange(len(lefts)) > best.repeat(counts))
+        self.played.append(_Played(starts, candidates, phrases[staying], shares, merges))
+        return phrases[staying], to_right[staying]
 
     def _compose(self, pairs: slice) -> None:
         for states, made in zip(self.states, self.made, strict=True):
@@ -97,23 +112,18 @@ class GumbelPass:
         if self.noise:  # Without it the choice is a plain argmax, which has no gradient.
             slopes = self._back(d_states, candidates, [self.query, 0])
             d_states = self._start_back()
-        for starts, of_round, after, shares, merges in reversed(self.played):
-            merged = slice(tokens + merges.start, tokens + merges.stop)
+        pairs = self.halves, self.h, self.c
+        for played in reversed(self.played):
+            merges, first = played.merges, tokens + played.merges.start
             if self.noise:
-                pairs = self.halves, self.h, self.c
-                d_round = _d_scores(
-                    starts, of_round, after, shares, pairs, self.made, d_made, given, merged.start
-                )
-                d_scores[of_round] += d_round
-            d_halves = self._back(d_states, merges, d_made[:, merged] + given[:, merged])
-            for part in range(2):
-                add_rows(
-                    d_made[part],
-                    self.halves[merges].ravel(),
-                    d_halves[part, 2 * merges.start : 2 * merges.stop],
-                )
+                d_round = _d_scores(*played[:4], pairs, self.made, d_made, given, first)
+                d_scores[played.candidates] += d_round
+            merged, halves = slice(first, tokens + merges.stop), slice(2 * merges.start, 2 * merges.stop)
+            d_halves = self._back(d_states, merges, d_made[:, merged] + given[:, merged])[:, halves]
+            for part in range(2):  # h and c
+                add_rows(d_made[part], self.halves[merges].ravel(), d_halves[part])
                 if self.noise:
-                    _add_scaled(d_made[part], self.halves, of_round, d_round, slopes[part])
+                    _add_scaled(d_made[part], self.halves, played.candidates, d_round, slopes[part])
         self._back(d_states, candidates, [np.outer(d_scores[candidates], self.query), 0])
         d_leaves = np.concatenate(d_made[:, :tokens] + given[:, :tokens], 1)
         _, *d_weights = self.cell.gradients(2 * self.room + self.pairs)

@@ -84,10 +84,8 @@ class TracedPass:
         gradients: list[Floats | None] = [None] * len(self.weights)
         for number, table in enumerate(self.program.tables):
             if table.weight is not None and count + number in tables:
-                part, so_far = (
-                    tables.pop(count + number).reshape(self._weight(number).shape),
-                    gradients[table.weight],
-                )
+                part = tables.pop(count + number).reshape(self._weight(number).shape)
+                so_far = gradients[table.weight]  # A cell may use a weight twice.
                 gradients[table.weight] = part if so_far is None else np.asarray(so_far + part)
         return [tables.pop(count + X), *gradients]
 
