@@ -59,10 +59,8 @@ def provenance(grid: Grid) -> Iterator[str]:
     """The data, the recipe, and every departure from it that has no column."""
     shown = grid.rows or grid.candidates
     datasets = by_dataset(shown)
-    if grid.is_overview and len({row.name for row in shown}) == 1:
+    if len({row.name for row in shown}) == 1:
         yield f"Model: {_by_dataset(grid, shown, lambda row: replace(row, label=None).name)}"
-    elif len(models := distinct(row.name for row in shown)) == 1:
-        yield f"Model: {models[0]}"
     yield f"Data: {', '.join(_data(grid, rows[0]) for rows in datasets)}"
     for sources in distinct(_sources(rows) for rows in datasets):
         users = [grid.dataset_name(rows[0]) for rows in datasets if _sources(rows) == sources]

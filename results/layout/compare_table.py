@@ -29,7 +29,7 @@ def _rows(grid: Grid, metric: str) -> Table:
         Column.of(grid.runs_title, (row.seed_count for row in rows)),
         Column.of("Row", (row.id for row in rows), "id"),
     ]
-    return Table(columns, label="compared rows")
+    return Table(columns, short_caption="The two rows that are compared.", label="compared rows")
 
 
 def _tests(comparison: Comparison, grid: Grid) -> Table:

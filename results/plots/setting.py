@@ -55,7 +55,7 @@ def draw_setting(chart: Chart, setting: str | None = None) -> str:
                     axes.annotate(f"  seeds: {row.seed_count}", (place, mean), size=7, color=style["color"])
         xlabel = "" if chart.is_narrow and axes is not panels[-1] else setting_title(setting)
         axes.set(xlabel=xlabel, ylabel=f"{split.capitalize()} {chart.metric_title}")
-        _mark_values(axes, places, numeric)
+        _mark_values(axes, places, numeric, chart.is_narrow)
     notes = {
         "Each point has its best other settings on dev": grid.layout.best,
         f"A level line without points is a model that does not use {setting}": any(
@@ -75,7 +75,7 @@ def _swept(grid: Grid) -> str:
     return swept[0]
 
 
-def _mark_values(axes: Axes, places: dict[Value, float], numeric: bool) -> None:
+def _mark_values(axes: Axes, places: dict[Value, float], numeric: bool, narrow: bool) -> None:
     low, high = min(places.values()), max(places.values())
     if numeric and low > 0 and high >= _LOG_SCALE_RATIO * low:
         axes.set_xscale("log")
@@ -87,4 +87,5 @@ def _mark_values(axes: Axes, places: dict[Value, float], numeric: bool) -> None:
         axes.set_xticks(list(places.values()), labels, minor=False, **slant)
         axes.set_xlim(low - 0.5, high + 0.5)
     elif len(places) <= _MOST_TICKS and max(map(len, labels)) <= 6:
-        axes.set_xticks(list(places.values()), labels)
+        # In a column, the labels of close values such as 0.1, 0.15 and 0.2 would run together.
+        axes.set_xticks(list(places.values()), labels, rotation=45 if narrow and len(places) > 5 else 0)

@@ -68,6 +68,8 @@ def test_the_command_repeats_and_names_both_rows(lab, cli):
     command = ["compare", "best", b.configuration.id, "--metric", "mse", "--resamples", 100]
     text = cli(*command).out
     assert text == cli(*command).out
+    latex = cli(*command, "--format", "latex").out
+    assert latex.count(r"\caption{") == latex.count(r"\begin{table}") == 2
     assert text.index("dropout=0.1") < text.index("dropout=0.2")
     assert compare(*ids(a, b), metric="mse", resamples=100).examples.high < 0
 

@@ -52,3 +52,8 @@ def test_a_member_that_is_trained_again_voids_the_scores(lab, rows, cli):
     lab.run(rows[0].configuration, 1, scores, scores)
     shown = cli("report").out
     assert "0.9375" not in shown and "Ensembles not yet scored" in shown
+
+
+def test_a_label_is_not_taken_for_the_model(lab, cli):
+    lab.sweep("s", [lab.row(lab.dataset(), label="Ours", model="lstm")])
+    assert "Model: LSTM." in cli("report").out
