@@ -56,7 +56,7 @@ def sweep(
     dataset: DatasetsArgument = None,
     model: Annotated[
         str | None,
-        option("A,B", "Encoders; see `treelstm settings`. Default: the dataset's best in the paper."),
+        option("A,B", "Encoders; see `treelstm settings`. Default: the recipe's choice for the dataset."),
     ] = None,
     dropout: Annotated[str | None, option("[LIST]", f"Dropout rates. Alone it means {DROPOUT_SET}.")] = None,
     epochs: shared.EpochsOption = None,

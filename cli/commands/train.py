@@ -11,7 +11,7 @@ def train(
     dataset: shared.DatasetArgument = None,
     model: Annotated[
         str | None,
-        option("NAME", "The encoder; see `treelstm settings`. Default: the dataset's best in the paper."),
+        option("NAME", "The encoder; see `treelstm settings`. Default: the recipe's choice for the dataset."),
     ] = None,
     seed: Annotated[int, option("N", "Decides the weights and the batches.", min=0)] = 0,
     dropout: Annotated[str | None, option("RATE", "The dropout rate.")] = None,
