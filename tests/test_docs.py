@@ -39,7 +39,6 @@ from treelstm.config.models import MODELS, RNN, ModelSpec
 from treelstm.config.settings import Settings
 from treelstm.config.tasks import TASKS, Task
 from treelstm.corpora.builtin import BUILTINS
-from treelstm.results.formats import FORMATS, Format
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -175,10 +174,10 @@ def test_every_link_leads_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings], file
 
 
-def test_a_cell_a_task_a_dataset_and_a_format_can_be_added_as_the_architecture_says(cli, monkeypatch):
+def test_a_cell_a_task_and_a_dataset_can_be_added_as_the_architecture_says(cli, monkeypatch):
     page = (ROOT / "docs/architecture.md").read_text("utf-8")
     follow(page, cli)
-    names = {"ModelSpec": ModelSpec, "RNN": RNN, "Task": Task, "Format": Format}
+    names = {"ModelSpec": ModelSpec, "RNN": RNN, "Task": Task}
     for path in Path().rglob("*.py"):
         spec = importlib.util.spec_from_file_location(
             ".".join(["treelstm", *path.with_suffix("").parts]), path
@@ -187,7 +186,7 @@ def test_a_cell_a_task_a_dataset_and_a_format_can_be_added_as_the_architecture_s
         monkeypatch.setitem(sys.modules, spec.name, module)
         spec.loader.exec_module(module)
         names |= vars(module) | {path.stem: module}
-    tables = {"MODELS": MODELS, "BUILTINS": BUILTINS, "FORMATS": FORMATS, "TASKS": TASKS}
+    tables = {"MODELS": MODELS, "BUILTINS": BUILTINS, "TASKS": TASKS}
     for key, value, table in re.findall(r'Add `"(.+?)": (.+?),` to `(\w+)`', page):
         monkeypatch.setitem(tables[table], key, eval(value, names))
 
@@ -213,9 +212,8 @@ def test_a_cell_a_task_a_dataset_and_a_format_can_be_added_as_the_architecture_s
     assert cli("predict", "best", "film 3").out.strip() in ("0", "1", "2")
     cli("prepare", "demo", "--limit", 20)
     cli("train", "--model", "tree-rnn", "--set", "hidden=5", "--epochs", 1)
-    assert "<td>questions</td>" in cli("list", "datasets", "--format", "html").out
-    cli("report", "--output", "table.html")
-    assert re.match(r"<table>\n<caption>Model: Tree-RNN", Path("table.html").read_text("utf-8"))
+    assert "questions" in cli("list", "datasets").out
+    assert "Model: Tree-RNN" in cli("report").out
 
 
 def test_the_version_is_the_same_everywhere():
