@@ -284,9 +284,9 @@ def test_a_cell_follows_an_attribute_that_changes_between_batches():
 
 def test_a_hook_sees_real_tensors_at_every_level():
     encoder, seen = make_encoder(cell_of(TRACED["layers"]), 4, N), []
-    encoder.cell.norm.register_forward_hook(lambda module, inputs, output: seen.append(len(output)))
+    encoder.cell.norm.register_forward_hook(lambda module, inputs, output: seen.append(type(output)))
     encoder(torch.ones(3, 4), flat([chain_of(3)] * 2))
-    assert seen == [2, 2, 2]
+    assert seen == [torch.Tensor] * 3
 
 
 def test_a_users_products_are_the_fast_ones_even_under_autograd(monkeypatch):
