@@ -283,16 +283,20 @@ def test_float32_on_the_cpu_path_is_as_exact_as_torchs(model, cut, monkeypatch):
 
 
 @pytest.mark.parametrize(("torchs", "expected"), [(2, {False}), (1, {True})])
-def test_numpys_threads_rest_while_torch_has_its_own(torchs, expected, monkeypatch):
+def test_only_one_pool_of_threads_works(torchs, expected, monkeypatch):
     encoder, vectors = build("dependency")
-    seen, run = set(), passes.run
-    monkeypatch.setattr(passes, "run", lambda *given: seen.add(blas.is_threaded()) or run(*given))
+    seen = {"run": set(), "gradients": set()}
+    for owner, name in ((passes, "run"), (passes.TracedPass, "gradients")):
+        work, note = getattr(owner, name), seen[name].add
+        monkeypatch.setattr(
+            owner, name, lambda *given, work=work, note=note: note(blas.is_threaded()) or work(*given)
+        )
     monkeypatch.setattr(torch, "get_num_threads", lambda: torchs)
     with threadpool_limits(2, "blas"):
         if not blas.is_threaded():
             pytest.skip("this BLAS has no threads to set")
         encoder(vectors, flat([chain_of(3)])).sentences.sum().backward()
-        assert seen == expected and blas.is_threaded()
+        assert seen == {"run": {False}, "gradients": expected} and blas.is_threaded()
 
 
 def test_the_peephole_cell_runs_on_trees_too():

@@ -1,8 +1,11 @@
 """A traced cell over a schedule on the CPU: the tables that its program works on."""
 
+from contextlib import nullcontext
+
 import numpy as np
 
 from ....core.sentences import Ints
+from ... import blas
 from ...kernels import Floats
 from ..schedule import Schedule
 from ..trace import C, H, Per, Table, Trace, X
@@ -26,7 +29,8 @@ class TracedPass:
         self.program, self.x, self.weights = program_of(trace, for_gradients), x, weights
         self.schedule, self.leaves = schedule, schedule.leaves
         self.rows = rows = len(words)
-        self.in_panels = products.panels_pay(rows / (len(schedule.level_starts) - 1))
+        self.in_panels = blas.small_products_are_fast()
+        self.is_threaded = blas.is_threaded()
         self.portion = products.SMALL_ROWS if self.in_panels else products.LARGE_ROWS
         self.index = index_of(schedule.edge_starts, schedule.children, words)
         most_rows, most_edges = largest_portion(schedule.level_starts, schedule.edge_starts, self.portion)
@@ -101,7 +105,9 @@ class TracedPass:
         portions = portions_of(
             self.schedule.level_starts, self.schedule.edge_starts, self.portion, first, end
         )
-        run(instructions, portions, backwards, self.index, self.layout, self.addresses, self.x)
+        # The machine calls SciPy's BLAS, whose threads and NumPy's would starve each other as they wait.
+        with blas.limited_to(1) if self.is_threaded else nullcontext():
+            run(instructions, portions, backwards, self.index, self.layout, self.addresses, self.x)
 
     def counts(self, end: int) -> tuple[int, ...]:
         """How many leaves, other nodes, edges and states the rows before `end` have."""

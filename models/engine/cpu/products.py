@@ -13,14 +13,12 @@ from numba import types
 from numba.extending import get_cython_function_address
 
 from ....core.sentences import Ints
-from ... import blas
 from ...compiling import compiled, inlined, numbers_at
 from ...kernels import Floats
 
 # OpenBLAS calls a product small up to a million multiplications: so many rows, inputs and columns.
 SMALL_ROWS, SMALL_INPUTS, PANEL_WIDTH = 48, 320, 64
 LARGE_ROWS = 1024
-_WORTH_THREADS = 24  # A level with more rows than this is better spread over threads.
 _FEW_ROWS = 10  # For so few, a plain loop has finished before BLAS would have copied the weights.
 _CACHE_LINE = 64
 
@@ -33,11 +31,6 @@ def _from_blas(name: str) -> Any:
 
 
 _sgemm, _dgemm = _from_blas("sgemm"), _from_blas("dgemm")
-
-
-def panels_pay(rows: float) -> bool:
-    """For levels that have so many rows on average."""
-    return blas.small_products_are_fast() and not (rows > _WORTH_THREADS and blas.is_threaded())
 
 
 def laid_out(weight: Floats, in_panels: bool) -> Floats:
