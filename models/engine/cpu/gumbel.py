@@ -113,17 +113,17 @@ class GumbelPass:
             slopes = self._back(d_states, candidates, [self.query, 0])
             d_states = self._start_back()
         pairs = self.halves, self.h, self.c
-        for played in reversed(self.played):
-            merges, first = played.merges, tokens + played.merges.start
+        for starts, of_round, after, shares, merges in reversed(self.played):
+            first = tokens + merges.start
             if self.noise:
-                d_round = _d_scores(*played[:4], pairs, self.made, d_made, given, first)
-                d_scores[played.candidates] += d_round
+                d_round = _d_scores(starts, of_round, after, shares, pairs, self.made, d_made, given, first)
+                d_scores[of_round] += d_round
             merged, halves = slice(first, tokens + merges.stop), slice(2 * merges.start, 2 * merges.stop)
             d_halves = self._back(d_states, merges, d_made[:, merged] + given[:, merged])[:, halves]
             for part in range(2):  # h and c
                 add_rows(d_made[part], self.halves[merges].ravel(), d_halves[part])
                 if self.noise:
-                    _add_scaled(d_made[part], self.halves, played.candidates, d_round, slopes[part])
+                    _add_scaled(d_made[part], self.halves, of_round, d_round, slopes[part])
         self._back(d_states, candidates, [np.outer(d_scores[candidates], self.query), 0])
         d_leaves = np.concatenate(d_made[:, :tokens] + given[:, :tokens], 1)
         _, *d_weights = self.cell.gradients(2 * self.room + self.pairs)
