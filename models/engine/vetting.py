@@ -23,6 +23,7 @@ from .tracing import Traced, trace_of
 # Each node's h in the batch at hand, from a cell and the projected words, by this trace or without one.
 States = Callable[[Cell, Tensor, Traced | None], Tensor]
 
+_TRIES = 4
 _TOLERANCE = 1e-3
 _STEEP = 1e6  # a gradient so large that a cell that clips it must show that
 
@@ -53,16 +54,22 @@ def vetted_trace(cell: Cell, x: Tensor, states: States) -> Traced | None:
             raise Untraceable("has hooks")
         if record.batches[mode].bit_count() == 1:  # the 1st, 2nd, 4th, 8th batch, and so on
             _try_out(_copy_of(cell), x.detach(), states)
-        traced = trace_of(cell, x)
-        if _generators() != generators:
-            raise Untraceable("draws random numbers")
+        return _without_drawing(cell, x)
     except (Untraceable, Exception) as error:  # A cell that is at fault will raise again on real tensors.
         _restore(*generators)
         record.refused.add(mode)
         reason = error if isinstance(error, Untraceable) else "does something that cannot be traced"
         log.info(f"{type(cell).__name__} runs under autograd, which is slower, as it {reason}.")
         return None
-    return traced
+
+
+def _without_drawing(cell: Cell, x: Tensor) -> Traced:
+    """Another thread may happen to draw a number meanwhile. A cell that draws does so at every try."""
+    for _ in range(_TRIES):
+        generators, traced = _generators(), trace_of(cell, x)
+        if _generators() == generators:
+            return traced
+    raise Untraceable("draws random numbers")
 
 
 def _generators() -> tuple[bytes, Any, bytes]:
@@ -85,7 +92,7 @@ def _copy_of(cell: Cell) -> Cell:
 def _try_out(copy: Cell, x: Tensor, states: States) -> None:
     """A trace stands for one call at each level, which holds only if a call leaves everything as it was."""
     x.requires_grad_(torch.is_grad_enabled())
-    before, first, second = _contents(copy), trace_of(copy, x), trace_of(copy, x)
+    before, first, second = _contents(copy), _without_drawing(copy, x), trace_of(copy, x)
     same = first.trace == second.trace and all(map(torch.equal, first.weights, second.weights))
     if not same or _contents(copy) != before:
         raise Untraceable("draws random numbers, or changes as it runs")

@@ -295,3 +295,14 @@ def test_a_users_products_are_the_fast_ones_even_under_autograd(monkeypatch):
     monkeypatch.setattr(ops._Affine, "apply", lambda *given: shapes.append(given[1].shape) or apply(*given))
     make_encoder(cell_of(UNTRACED["dropped weights"]), 4, N)(torch.ones(3, 4), flat([chain_of(2)]))
     assert shapes[0] == (4, N) and set(shapes[1:]) == {(N, N)}
+
+
+def test_another_threads_random_numbers_are_not_taken_for_the_cells():
+    """A Dask worker has such threads. Here one draws during the first call alone."""
+    calls = []
+
+    def equation(cell, x, s, children):
+        calls.append(None if calls else random.random())
+        return x + s
+
+    assert rows_of(make_encoder(cell_of(equation), 4, N)) == 6
