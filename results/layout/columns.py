@@ -91,8 +91,8 @@ class ColumnBuilder:
             return twin.scores[metric].shown(metric) if twin and metric in twin.scores else ""
 
         def gap(row: Row) -> str:
-            value = difference(row, metric)
-            return "" if value is None else with_sign(METRICS[metric].shown(value))
+            value = difference(row, metric)  # The published scores are all of ordinary size.
+            return "" if value is None else with_sign(METRICS[metric].shown(value, like=1))
 
         if theirs and in_tai2015(data) and any(metric in scores for scores in others.values()):
             twins = self._per_row("Published", band, published, bold=False)

@@ -144,3 +144,8 @@ def test_nothing_is_published_for_other_data(lab, cli, manifest):
     assert "No published figures for sick" in text
     assert "0.8676" not in text
     assert "ECNU" not in text
+
+
+def test_a_tiny_gap_to_the_paper_has_the_decimals_of_its_column(lab, table):
+    lab.sweep("s", [lab.row(lab.dataset("mine", corpus="sick", official_splits=True), [0.25284])])
+    assert columns(table("report", "--published"), "Δ")[-1][-1] == "-0.0004"
