@@ -1,69 +1,14 @@
 """Stand-ins for tensors, which write down what a cell does to them instead of computing it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import Any, NoReturn, Self
 
 import torch
 from torch import Tensor
 
+from .recording import ROWS, Recorder, Unknown, Untraceable
 from .trace import NOWHERE, Op, Per, Row, Step, Table, View
-
-
-class Untraceable(BaseException):
-    """The cell does something that a trace cannot hold. The message completes "it ...".
-
-    It is no `Exception`, so that a cell that catches those does not go on as if nothing had happened.
-    """
-
-
-class Unknown:
-    """Something that differs from level to level, such as the number of nodes. It can only be passed on."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
-        raise Untraceable(f"reads {self.name}")
-
-    __bool__ = __index__ = __len__ = __eq__ = __ne__ = __lt__ = __gt__ = __le__ = __ge__ = _refuse
-    __array__ = __getitem__ = __getattr__ = __str__ = __repr__ = _refuse
-
-
-ROWS = {per: Unknown("the number of rows") for per in (Per.LEAF, Per.NODE, Per.EDGE)}
-
-
-@dataclass
-class Recorder:
-    x: Tensor  # the projected words
-    tables: list[Table]
-    steps: list[Step] = field(default_factory=list)
-    for_parents: list[Step] = field(default_factory=list)  # steps on each finished state, leaf or not
-    weights: list[Tensor] = field(default_factory=list)
-    needs_pairs: bool = False
-    with_gradients: bool = field(default_factory=torch.is_grad_enabled)
-
-    def table(self, table: Table) -> View:
-        self.tables.append(table)
-        return View(len(self.tables) - 1, 0, table.width, Row.FIRST if table.per == Per.NOTHING else Row.OWN)
-
-    def step(self, op: Op, per: Per, width: int, a: View, b: View = NOWHERE) -> "Symbol":
-        target = self.table(Table(per, width))
-        self.steps.append(Step(op, per, target, a, b))
-        return Symbol(self, per, target)
-
-    def constant(self, per: Per, width: int, value: float) -> "Symbol":
-        return Symbol(self, per, self.table(Table(Per.NOTHING, width, constant=float(value))))
-
-    def weight(self, tensor: Tensor) -> View:
-        if tensor.dtype != self.x.dtype or tensor.device != self.x.device:
-            raise Untraceable("mixes types of numbers")
-        if not tensor.numel():
-            raise Untraceable("has an empty tensor")
-        number = next((k for k, known in enumerate(self.weights) if known is tensor), len(self.weights))
-        self.weights[number : number + 1] = [tensor]
-        return self.table(Table(Per.NOTHING, tensor.shape[-1] if tensor.ndim else 1, number))
 
 
 class Symbol:
@@ -77,6 +22,10 @@ class Symbol:
             raise Untraceable("turns gradients off or on")
         self.recorder, self.per, self.at, self.width = recorder, per, view, view.width
         self.has_alias = False  # whether another tensor might hold the same memory
+
+    @classmethod
+    def constant(cls, recorder: Recorder, per: Per, width: int, value: float) -> Self:
+        return cls(recorder, per, recorder.constant(width, value))
 
     def _alias(self, per: Per, view: View) -> "Symbol":
         alias = Symbol(self.recorder, per, view)
@@ -120,7 +69,7 @@ class Symbol:
                 raise Untraceable("combines the rows of nodes with those of children")
             return other
         if not isinstance(other, Tensor):
-            return self.recorder.constant(self.per, self.width, other)
+            return self.constant(self.recorder, self.per, self.width, other)
         if other.ndim > 2 or other.shape[:-1].numel() != 1:
             raise Untraceable("adds or multiplies by a tensor that has several rows")
         return Symbol(self.recorder, self.per, self.recorder.weight(other))
@@ -130,7 +79,8 @@ class Symbol:
         return self.recorder.tables[self.at.table].constant == 0
 
     def _then(self, op: Op, width: int | None = None, b: View = NOWHERE) -> "Symbol":
-        return self.recorder.step(op, self.per, width or self.width, self.at, b)
+        target = self.recorder.step(op, self.per, width or self.width, self.at, b)
+        return Symbol(self.recorder, self.per, target)
 
     def _as_wide_as(self, other: "Symbol") -> "Symbol":
         if self.width == other.width or other.width == 1:
@@ -174,7 +124,7 @@ class Symbol:
         if not isinstance(weight, Tensor) or weight.shape[:-1] != (self.width,):
             raise Untraceable("multiplies by something other than a matrix of weights")
         if self.is_zero:
-            return self.recorder.constant(self.per, weight.shape[1], 0)
+            return self.constant(self.recorder, self.per, weight.shape[1], 0)
         matrix = self.recorder.weight(weight)
         if self.at.row == Row.CHILD:  # A shared child has many parents, but needs only one product.
             target = self.recorder.table(Table(Per.STATE, matrix.width))

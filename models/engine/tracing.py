@@ -8,7 +8,8 @@ from torch import Tensor
 
 from ...core.errors import UserError
 from ..cell import BuiltinCell, Cell, Children, State
-from .symbols import ROWS, Recorder, Symbol, Unknown, Untraceable
+from .recording import ROWS, Recorder, Unknown, Untraceable
+from .symbols import Symbol
 from .trace import C, H, Op, Per, Row, Step, Table, Trace, View, X
 
 
@@ -57,7 +58,7 @@ def _record(cell: Cell, recorder: Recorder, per: Per) -> View | None:
     x.has_alias = True  # The real one is a part of all the levels' words.
     below: list[Any] = [Symbol(recorder, Per.EDGE, View(table, 0, n, Row.CHILD)) for table in (H, C)]
     if per == Per.LEAF:  # They have no edges, so whatever is multiplied there can be left out.
-        below = [recorder.constant(Per.EDGE, n, 0)] * 2
+        below = [Symbol.constant(recorder, Per.EDGE, n, 0)] * 2
     unknown: list[Any] = [Unknown("children.parents"), ROWS[per], *map(Unknown, _ABOUT_CHILDREN)]
     has_own_leaves = per == Per.LEAF and type(cell).leaf is not Cell.leaf
     state: State = cell.leaf(x) if has_own_leaves else cell.step(x, _Children(*below, *unknown))
@@ -88,7 +89,7 @@ class _Children(Children):
     def by_place(self, values: Any, places: int) -> Any:
         edges = _checked(values, Per.EDGE)
         if self.nodes is ROWS[Per.LEAF]:
-            return edges.recorder.constant(Per.LEAF, places * edges.width, 0)
+            return Symbol.constant(edges.recorder, Per.LEAF, places * edges.width, 0)
         return edges.by_place(places)
 
     def at_place(self, values: Any, places: int) -> Any:

@@ -17,7 +17,7 @@ from torch import Tensor
 
 from ...core.progress import log
 from ..cell import Cell
-from .symbols import Untraceable
+from .recording import Untraceable
 from .tracing import Traced, trace_of
 
 # Each node's h in the batch at hand, from a cell and the projected words, by this trace or without one.
