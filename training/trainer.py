@@ -72,10 +72,11 @@ class Trainer:
         factor = rate_factor(self.history, settings)
         self.network.train()
         parameters = list(self.network.parameters())
-        steps = list(batches(random.permutation(size), settings.batch_size))
+        order = random.permutation(size)
+        steps = list(batches(order, settings.batch_size))
         # A tensor for each step would pin scraps of freed memory, more with every step.
         losses = torch.empty(len(steps), device=parameters[0].device)
-        for step, batch in enumerate(self._ready(steps, random), 1):
+        for step, batch in enumerate(self._ready(order, random), 1):
             loss = self.loss(batch)
             loss.backward()
             if settings.clip:
@@ -90,12 +91,11 @@ class Trainer:
             raise UserError(f"The loss became {mean} in epoch {len(self.history) + 1}. Try a lower lr.")
         return mean
 
-    def _ready(self, steps: list[Ints], random: np.random.Generator) -> Iterator[Batch]:
+    def _ready(self, order: Ints, random: np.random.Generator) -> Iterator[Batch]:
         """Several at a time. A step empties the cache, and making a batch on a cold cache is far slower."""
-        for first in range(0, len(steps), _BATCHES_AHEAD):
-            yield from [
-                self.loss.batch(examples, random) for examples in steps[first : first + _BATCHES_AHEAD]
-            ]
+        size = self.settings.batch_size
+        for ahead in batches(order, _BATCHES_AHEAD * size):
+            yield from [self.loss.batch(examples, random) for examples in batches(ahead, size)]
 
     @torch.no_grad()
     def evaluate(self, split: str) -> tuple[list[Prediction], Scores]:
