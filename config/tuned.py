@@ -111,9 +111,8 @@ def _for_size(values: Values, rows: float, by_phrase: bool, chosen: Mapping[str,
         lighter = {name: min(float(values.get(name, 0)), 0.3) for name in values if name.endswith("dropout")}
         values = values | lighter | {"batch_size": 50, "l2": 1e-6, "epochs": 10, "patience": 2}
     batches = ceil(rows / chosen.get("batch_size", values["batch_size"]))
-    batches *= (
-        2 if by_phrase else 1
-    )  # Such a batch has far more labels. The factor is the one that suits SST.
+    if by_phrase:  # Such a batch has far more labels. The factor is the one that suits SST.
+        batches *= 2
     return values | {
         "epochs": max(int(values["epochs"]), min(_MOST_EPOCHS, ceil(_LEAST_UPDATES / batches))),
         "averaging": min(_decay(batches), float(values.get("averaging", 1))),

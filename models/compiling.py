@@ -42,7 +42,7 @@ class _Cache(FunctionCache):
         self._cache_file = IndexDataCacheFile(self.cache_path, f"{self.name}-{_SOURCE_DIGEST}", stamp)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        # Numba would first import all that its compiler knows, and SciPy. Stored code needs only this.
+        # Numba would first import all that its compiler knows. Stored code needs only this.
         rtsys.initialize(target_context)
         with self._guard_against_spurious_io_errors():
             return self._load_overload(sig, target_context)

@@ -13,8 +13,8 @@ from ..store.dataset import Manifest
 from ..store.workspace import Workspace
 
 WORKER_BYTES = 500_000_000  # Python, torch and a batch
-GPU_WORKER_BYTES = 2_000_000_000  # with CUDA's libraries
-JOBS_ON_A_GPU = 2  # One prepares a batch while the other computes. Each takes about 1 GB of the GPU's memory.
+GPU_WORKER_BYTES = 2_000_000_000  # an estimate, with CUDA's libraries
+JOBS_ON_A_GPU = 2  # One prepares a batch while the other computes.
 WEIGHT_COPIES = 8  # the weights, their gradients, the optimiser's state, an average, the best, a checkpoint
 
 

@@ -58,10 +58,8 @@ class Program(NamedTuple):
 
 @lru_cache(maxsize=64)
 def program_of(trace: Trace, for_gradients: bool) -> Program:
-    homes, phases = (
-        _homes(trace),
-        [_exact_enough(steps, trace) for steps in (trace.at_leaves, trace.at_nodes)],
-    )
+    homes = _homes(trace)
+    phases = [_exact_enough(steps, trace) for steps in (trace.at_leaves, trace.at_nodes)]
     forward = [list(_forward(steps, trace.tables, homes)) for steps in phases]
     needed = _behind_the_states(trace) if for_gradients else set()
     retraced = [
